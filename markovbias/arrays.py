@@ -1,0 +1,39 @@
+"""Array types, and the few array idioms that many modules share."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = "int | np.random.Generator | None"
+
+
+def bounds_of(sizes: Array, dtype: type = np.int32) -> Array:
+    """Return where consecutive runs of these sizes start, and where the last one ends."""
+    bounds: Array = np.zeros(len(sizes) + 1, dtype)
+    np.cumsum(sizes, out=bounds[1:])
+    return bounds
+
+
+def owners(bounds: Array) -> Array:
+    """Return the run that each item belongs to."""
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+
+
+def run_sums(values: Array, bounds: Array) -> Array:
+    """Sum integers over each run, empty runs included."""
+    return np.diff(bounds_of(values, np.int32).take(bounds))  # a running sum may wrap; the differences are still right
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """Concatenate `arange(start, start + size)` over all pairs."""
+    bounds = bounds_of(sizes, np.int64)
+    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)
+
+
+def into_costs(probability: Array) -> Array:
+    """Turn probabilities into costs in nats, in place. Zero costs infinity."""
+    with np.errstate(divide="ignore"):
+        np.log(probability, out=probability)
+    return np.subtract(0, probability, out=probability)

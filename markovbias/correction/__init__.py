@@ -1,0 +1,1 @@
+"""Repairing corrupted sequences with a model and a channel."""

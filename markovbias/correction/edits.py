@@ -1,0 +1,45 @@
+"""What a corrector returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(slots=True)
+class Edit:
+    """`before`, which is `input[start:end]`, became `after`. Exact Viterbi gives no confidence."""
+
+    start: int
+    end: int
+    before: Any
+    after: Any
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The corrected sequence, and the edits, in order, that turn the input into it."""
+
+    corrected: Any
+    edits: list[Edit]
+
+
+def apply_edits(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:
+    """Make the edits, or any selection of them, to a sequence that starts at `offset` in the input."""
+    parts, done = [], 0
+    for edit in edits:
+        parts += sequence[done : edit.start - offset], edit.after
+        done = edit.end - offset
+    return concatenate([*parts, sequence[done:]])
+
+
+def concatenate(parts: Sequence[Any]) -> Any:
+    """Join strings, bytes, arrays or lists."""
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], str | bytes):
+        return parts[0][:0].join(parts)
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else list(chain.from_iterable(parts))

@@ -1,0 +1,85 @@
+"""A channel compiled against a model's alphabet, in the form that the decoders read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..alphabet import UNKNOWN_COST, Alphabet
+from ..arrays import Array, bounds_of, into_costs
+from ..sequences import UNKNOWN
+from .channel import MAX_SPAN, RuleSet
+
+# The struct `Rule` of _core/lattice.pxd.
+_RULE = np.dtype(
+    [("cost", "f4"), ("n_noisy", "i4"), ("n_clean", "i4"), ("noisy", "i4", MAX_SPAN), ("clean", "i4", MAX_SPAN + 1)]
+)
+
+
+@dataclass(frozen=True)
+class CompiledRules:
+    """Rules listed by their first noisy symbol, cheapest first.
+
+    Weighting the model by w is the same as dividing the channel's costs by w, which is how they are kept.
+    """
+
+    alphabet: Alphabet  # the channel's own; a symbol outside it passes through
+    first: Array
+    rules: Array
+    keep_cost: Array
+    any_cost: float = np.inf  # of replacing a symbol by any other
+    model_weight: float = 1
+    unknown_cost: float = UNKNOWN_COST
+
+    @property
+    def cells(self) -> Array:
+        padded = self.rules if len(self.rules) else np.zeros(1, _RULE)
+        return padded.view(np.int32).reshape(len(padded), -1)
+
+    @property
+    def only_substitutes(self) -> bool:
+        return bool(np.all((self.rules["n_noisy"] == 1) & (self.rules["n_clean"] == 1)))
+
+    @staticmethod
+    def uniform(rate: float, model: Alphabet) -> "CompiledRules":
+        rate *= len(model) > 1  # a lone symbol has nothing to turn into
+        keep, replace = into_costs(np.array([1 - rate, rate / max(len(model) - 1, 1)]))
+        first, keep_cost = np.zeros(len(model) + 1, np.int32), np.full(len(model), keep, np.float32)
+        return CompiledRules(model, first, np.zeros(0, _RULE), keep_cost, replace)
+
+    @staticmethod
+    def of(rule_set: RuleSet, model: Alphabet, model_weight: float = 1) -> "CompiledRules":
+        alphabet = Alphabet(rule_set.symbols, model.kind, closed=False)
+        in_model = np.array([model.index.get(symbol, UNKNOWN) for symbol in alphabet.symbols] + [0], np.int32)
+        rules = np.zeros(len(rule_set.clean), _RULE)
+        rules["cost"] = into_costs(rule_set.probability.astype(np.float64)) / model_weight
+        rules["n_clean"], rules["clean"][:, :MAX_SPAN] = (rule_set.clean >= 0).sum(axis=1), in_model[rule_set.clean]
+        rules["n_noisy"], rules["noisy"] = (rule_set.noisy >= 0).sum(axis=1), rule_set.noisy
+        rules = rules[(rules["clean"].min(axis=1) >= 0) & (rules["cost"] < np.inf)]
+        keep_cost = (into_costs(rule_set.keep.astype(np.float64)) / model_weight).astype(np.float32)
+
+        lost = rules["n_noisy"] == 0
+        rules = np.concatenate([rules[~lost], _before_each_symbol(rules[lost], in_model[:-1], keep_cost)])
+        rules = rules[np.lexsort((rules["cost"], rules["noisy"][:, 0]))]
+        first = bounds_of(np.bincount(rules["noisy"][:, 0], minlength=len(alphabet)))
+        return CompiledRules(alphabet, first, rules, keep_cost, model_weight=model_weight)
+
+    def substitution_costs(self, noisy: int, kept: int, n_symbols: int) -> Array:
+        """What each of the model's symbols, and lastly one outside its alphabet, costs as the source of a noisy one."""
+        costs = np.full(n_symbols + 1, np.inf, np.float32)
+        if noisy != UNKNOWN:
+            own = self.rules[self.first[noisy] : self.first[noisy + 1]]
+            costs[:-1] = self.any_cost
+            costs[own["clean"][:, 0]] = own["cost"]
+        costs[kept] = 0 if noisy == UNKNOWN else self.keep_cost[noisy]
+        return costs
+
+
+def _before_each_symbol(lost: Array, in_model: Array, keep_cost: Array) -> Array:
+    """Join each rule for lost symbols to a kept symbol after them, so that every step of a search reads something."""
+    following = np.flatnonzero(in_model >= 0)
+    rules, symbol = lost.repeat(len(following)), np.tile(following, len(lost))
+    rules["clean"][np.arange(len(rules)), rules["n_clean"]] = in_model[symbol]
+    rules["n_clean"] += 1
+    rules["n_noisy"], rules["noisy"][:, 0] = 1, symbol
+    rules["cost"] += keep_cost[symbol]
+    return rules

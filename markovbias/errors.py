@@ -1,0 +1,44 @@
+"""The errors that users can act on."""
+
+import importlib
+from types import ModuleType
+
+
+class NotFittedError(ValueError, AttributeError):
+    """An estimator was used before `fit`."""
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this version can open."""
+
+
+class NoPathError(ValueError):
+    """No clean sequence that the model allows can be turned into the input by the channel."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
+
+
+def require_count(name: str, value: object, minimum: int = 1, maximum: int = 2**31 - 1) -> None:
+    """Refuse a parameter that is not a whole number in the range."""
+    whole = hasattr(value, "__index__") and not isinstance(value, bool)
+    require(
+        whole and minimum <= value <= maximum,  # type: ignore[operator]
+        f"{name} must be a whole number from {minimum} to {maximum:,}, not {value!r}",
+    )
+
+
+def require_choice(name: str, value: object, *choices: object) -> None:
+    require(value in choices, f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"this needs {module.partition('.')[0]}; run `pip install '.[{extra}]'` in the markovbias checkout"
+        ) from error

@@ -1,0 +1,38 @@
+"""The conventions of scikit-learn's estimators, without needing scikit-learn."""
+
+import inspect
+from typing import TYPE_CHECKING, Any, Self
+
+from .errors import NotFittedError, require
+
+
+class Estimator:
+    """The constructor only stores parameters; `fit` sets the attributes that end in an underscore."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        unknown = sorted(params.keys() - self.get_params().keys())
+        require(not unknown, f"{type(self).__name__} has no parameter {', '.join(unknown)}")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = inspect.signature(type(self)).parameters
+        shown = ((name, " ".join(repr(value).split())) for name, value in self.get_params().items())
+        changed = (f"{name}={value}" for name, value in shown if value != repr(defaults[name].default))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    if not TYPE_CHECKING:  # type checkers should still report a misspelt attribute
+
+        def __getattr__(self, name: str) -> Any:
+            fitted = any(attribute.endswith("_") for attribute in vars(self))
+            if not fitted and not name.startswith("__") and (name.startswith("_") or name.endswith("_")):
+                raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

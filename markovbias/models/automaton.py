@@ -1,0 +1,140 @@
+"""Deterministic probabilistic automata with back-off."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._core import closure, walk
+from .._core.machine import AutomatonMachine, Machine
+from ..alphabet import UNKNOWN_COST, Alphabet
+from ..arrays import Array, bounds_of
+from ..blocks import Progress, map_blocks, reporting, spans
+from ..errors import require, require_count
+from ..sequences import Sequences
+from ..storage import Record
+from .base import Model
+from .stationary import stationary_distribution
+from .table import Rows, Table
+from .trie import Trie
+
+MAX_DEPTH = 1000
+MAX_FULL_DEGREE_ARCS = 2**27
+_SYMBOLS_PER_BLOCK = 2**16
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A finite machine with every arc spelled out, as exact decoding needs it."""
+
+    states: Array  # the machine's own name for each state of the graph
+    source: Array
+    target: Array
+    label: Array
+    cost: Array
+    emissions: Array | None = None  # each label's cost for each symbol; without it, a label is a symbol
+
+
+class FiniteModel(Model):
+    """A model with finitely many states."""
+
+    @property
+    def n_states(self) -> int:
+        raise NotImplementedError
+
+    def to_automaton(self) -> Self:
+        return self
+
+    def _graph(self) -> Graph:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.n_states:,} states over {len(self.alphabet_):,} symbols>"
+
+
+class Automaton(FiniteModel, kind="automaton"):
+    """A deterministic automaton whose state depends on the last `memory` symbols. See `VLMM.to_automaton`."""
+
+    def __init__(self, alphabet: Alphabet, table: Table, memory: int) -> None:
+        self.alphabet_ = alphabet
+        self.memory = memory
+        self._table = table
+
+    @property
+    def n_states(self) -> int:
+        return self._table.n_states
+
+    def transitions(self) -> tuple[Array, Array]:
+        """The probability and the next state for every state and symbol, as two dense arrays. State 0 is the start."""
+        costs, targets = self._table.dense(np.arange(self.n_states))
+        return np.exp(-costs, dtype=np.float64), targets
+
+    def stationary_distribution(self) -> Array:
+        """The share of time that a long run from the start spends in each state."""
+        table = self._table
+        return stationary_distribution(
+            lambda mass: closure.flow(table.cells, table.offsets, table.n_symbols, mass), self.n_states
+        )
+
+    def _machine(self) -> Machine:
+        return AutomatonMachine(self._table.cells, len(self.alphabet_), 0)
+
+    def _costs(self, sequences: Sequences, n_jobs: int | None = None, progress: Progress = False) -> Array:
+        codes = sequences.codes
+        costs = np.empty(len(codes), np.float32)
+
+        def score(block: slice) -> int:
+            walk.walk(self._table.cells, 0, self.memory, codes, block.start, block.stop, UNKNOWN_COST, costs)
+            return int(block.stop - block.start)
+
+        with reporting(progress, len(codes), "scoring") as advance:
+            for done in map_blocks(score, spans(len(codes), _SYMBOLS_PER_BLOCK), n_jobs):
+                advance(done)
+        return costs
+
+    def _graph(self) -> Graph:
+        # In depth-first order, the states that share a suffix, and so a target, are neighbours.
+        place = closure.preorder(self._table.links())
+        order = np.argsort(place)
+        costs, targets = self._table.dense(order)
+        source, label = np.indices(costs.shape).reshape(2, -1)
+        return Graph(self._table.offsets[order], source, place[targets.ravel()], label, costs.ravel())
+
+    def _stationary_start(self) -> tuple[Array, Array]:
+        return self._table.offsets, self.stationary_distribution()
+
+    def _to_record(self) -> Record:
+        return {"alphabet": self.alphabet_.to_record(), "table": self._table.to_record(), "memory": self.memory}
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        alphabet = Alphabet(**record["alphabet"])
+        require_count("memory", record["memory"], 0, MAX_DEPTH + 1)
+        return cls(alphabet, Table.from_record(record["table"], len(alphabet)), record["memory"])
+
+
+def full_degree_table(trie: Trie, compact: Table) -> Table:
+    """The paper's completed tree. Its leaves are the paper's states; its inner nodes lead from the start to them."""
+    n_symbols = trie.n_symbols
+    n_arcs = (1 + len(np.unique(trie.link[1:])) * n_symbols) * n_symbols
+    require(
+        n_arcs <= MAX_FULL_DEGREE_ARCS,
+        f"the full-degree automaton would have {n_arcs:,} arcs, over the limit of {MAX_FULL_DEGREE_ARCS:,}; "
+        "the compact one gives the same probabilities",
+    )
+    parent, arc = trie.parents()
+    oldest = trie.symbol[arc]
+    for level in trie.level_spans()[2:]:
+        oldest[level] = oldest[parent[level]]
+    link, source, target = closure.complete_tree(trie.link, oldest, n_symbols)
+    n_states = len(link)
+    rows = Rows(
+        first=bounds_of(np.full(n_states, n_symbols)),
+        link=link,
+        flat=np.ones(n_states, bool),
+        escape=np.full(n_states, np.inf, np.float32),
+        symbol=np.tile(np.arange(n_symbols, dtype=np.int32), n_states),
+        cost=compact.dense(np.arange(compact.n_states))[0][source].ravel(),
+        target=target.ravel(),
+    )
+    return rows.pack(n_symbols)

@@ -1,0 +1,140 @@
+"""What every model can do, written once against the costs and the machine that it supplies."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from .._core.belief import Belief
+from .._core.machine import Machine
+from ..alphabet import UNKNOWN_COST, Alphabet
+from ..arrays import Array, Seed
+from ..blocks import spans
+from ..errors import require, require_count
+from ..estimator import Estimator
+from ..sequences import Input, Sequences, Unit, read_symbols
+from ..storage import Record, Storable
+
+_SYMBOLS_PER_BLOCK = 2**8  # a step of a large hidden Markov model takes a millisecond
+
+
+class Model(Storable):
+    """A distribution over the next symbol, given the symbols so far."""
+
+    alphabet_: Alphabet
+
+    def log_probs(self, sequence: Input) -> Array:
+        """The natural log-probability of each symbol of one sequence."""
+        return np.subtract(0, self._costs(self.alphabet_.encode_one(sequence))[1:], dtype=np.float64)
+
+    def log_likelihoods(self, X: Input) -> Array:
+        """The total log-probability of each sequence."""
+        sequences = self.alphabet_.encode(X)
+        return 0 - np.add.reduceat(self._costs(sequences), sequences.bounds[:-1], dtype=np.float64)
+
+    def score(self, X: Input, y: object = None) -> float:
+        """The mean log-likelihood per symbol, in nats. Higher is better."""
+        sequences = self.alphabet_.encode(X)
+        require(sequences.n_symbols, "there are no symbols to score")
+        return 0 - float(self._costs(sequences).sum(dtype=np.float64)) / sequences.n_symbols
+
+    def nnl(self, X: Input) -> float:
+        """The mean negative log-likelihood in base |A|: 0 is certainty, and 1 is a uniform guess."""
+        return 0 - self.score(X) / math.log(max(len(self.alphabet_), 2))
+
+    def next_proba(self, context: Input = ()) -> Array:
+        """The probability of each symbol coming after `context`, in the order of `alphabet_.symbols`."""
+        return self._belief_after(context).distribution()
+
+    def predict_next(self, context: Input = ()) -> Any:
+        """The likeliest symbol after `context`."""
+        return self.alphabet_.symbols[self.next_proba(context).argmax()]
+
+    def sample(
+        self,
+        length: int,
+        *,
+        prefix: Input = (),
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        random_state: Seed = None,
+    ) -> Any:
+        """Draw `length` symbols to follow `prefix`, which is not repeated in the result.
+
+        A `temperature` below 1 sharpens each distribution, and `top_k` keeps only its likeliest symbols.
+        """
+        require_count("length", length, minimum=0)
+        require(0 < temperature < math.inf, f"temperature must be positive, not {temperature!r}; top_k=1 is greedy")
+        top_k = len(self.alphabet_) if top_k is None else top_k
+        require_count("top_k", top_k)
+        belief, generator = self._belief_after(prefix), np.random.default_rng(random_state)
+        codes = np.empty(length, np.int32)
+        for block in spans(length, _SYMBOLS_PER_BLOCK):
+            codes[block] = belief.sample(generator.random(block.stop - block.start), temperature, top_k)
+        return self.alphabet_.decode(codes)
+
+    def _machine(self) -> Machine:
+        """A new kernel-side view of the model, for one thread."""
+        raise NotImplementedError
+
+    def _costs(self, sequences: Sequences) -> Array:
+        """The cost of each code, in nats. This is the forward algorithm; most models have a faster way."""
+        return _read(Belief(self._machine()), sequences.codes)
+
+    def _belief_after(self, context: Input) -> Belief:
+        belief = Belief(self._machine())
+        _read(belief, self.alphabet_.encode_one(context).codes)
+        return belief
+
+
+def _read(belief: Belief, codes: Array) -> Array:
+    costs = np.empty(len(codes), np.float32)
+    for block in spans(len(codes), _SYMBOLS_PER_BLOCK):
+        belief.read(codes[block], UNKNOWN_COST, costs[block])
+    return costs
+
+
+class Learner(Estimator, Model):
+    """A model that is fitted to sequences."""
+
+    alphabet: Any
+    unit: Unit
+
+    def fit(self, X: Input, y: object = None) -> Self:
+        """Learn from one sequence or many. `y` is ignored. If fitting fails, the model stays as it was."""
+        given = self.alphabet
+        symbols = read_symbols(X, self.unit or (given.unit if isinstance(given, Alphabet) else None))
+        require(len(symbols.values), "there are no symbols to fit")
+        if given is None:
+            alphabet = Alphabet.infer(symbols)
+        else:
+            alphabet = given if isinstance(given, Alphabet) else Alphabet(given, symbols.kind)
+        sequences = alphabet.encode(symbols)
+        require(sequences.codes.max() >= 0, "none of the symbols to fit is in the alphabet")
+        del symbols
+        fitted = self._unfitted_copy()
+        fitted.alphabet_ = alphabet
+        fitted._fit(sequences)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def _fit(self, sequences: Sequences) -> None:
+        raise NotImplementedError
+
+    def _unfitted_copy(self) -> Self:
+        return type(self)(**self.get_params())
+
+    def _shared_record(self) -> Record:
+        """The parameters and the alphabet. Threads and progress belong to a run, not to a model."""
+        params = {name: value for name, value in self.get_params().items() if name not in ("n_jobs", "progress")}
+        if params["alphabet"] is not None and not isinstance(params["alphabet"], str):
+            params["alphabet"] = self.alphabet_.symbols
+        if isinstance(params.get("random_state"), np.random.Generator):
+            params["random_state"] = None
+        return {"params": params, "alphabet": self.alphabet_.to_record()}
+
+    @classmethod
+    def _from_shared_record(cls, record: Record) -> Self:
+        model = cls(**record["params"])
+        model.alphabet_ = Alphabet(**record["alphabet"])
+        return model

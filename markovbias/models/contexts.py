@@ -1,0 +1,57 @@
+"""A readable view of a tree's contexts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from ..alphabet import Alphabet
+from ..arrays import Array
+from .table import Table
+from .trie import Trie
+
+
+@dataclass(frozen=True)
+class Context:
+    context: Any  # oldest symbol first
+    count: int  # how many training symbols came after it
+    surprise: float  # eq. 6 of the correction paper
+    distribution: Array  # of the next symbol, in the order of the alphabet
+
+
+class Contexts(Sequence[Context]):
+    """A list whose entries are made on demand, since a tree can have millions."""
+
+    def __init__(self, alphabet: Alphabet, trie: Trie, table: Table, states: Array, surprises: Array) -> None:
+        self._alphabet, self._trie, self._table = alphabet, trie, table
+        self._states, self._surprises = states, surprises
+        self._parent, self._arc = trie.parents()
+        self._totals = trie.totals()
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @overload
+    def __getitem__(self, index: int) -> Context: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Context]: ...
+
+    def __getitem__(self, index: int | slice) -> Context | list[Context]:
+        if isinstance(index, slice):
+            return [self._describe(state) for state in self._states[index].tolist()]
+        return self._describe(int(self._states[index]))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} contexts>"
+
+    def _describe(self, state: int) -> Context:
+        arcs, prefix = [], state
+        while prefix:
+            arcs.append(self._arc[prefix])
+            prefix = self._parent[prefix]
+        context = self._alphabet.decode(self._trie.symbol[arcs[::-1]])
+        distribution = np.exp(-self._table.dense(np.array([state]))[0][0], dtype=np.float64)
+        distribution /= distribution.sum()
+        return Context(context, int(self._totals[state]), float(self._surprises[state]), distribution)

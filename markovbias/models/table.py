@@ -1,0 +1,98 @@
+"""Sparse rows of costs with back-off, packed for the kernels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._core import walk
+from ..arrays import Array, bounds_of
+from ..blocks import run_blocks, spans
+from ..errors import require
+from ..storage import Record, checked_floats, checked_integers
+from .counts import check_rows
+
+_STATES_PER_BLOCK = 2**17
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A symbol without an arc costs the state's `escape`, plus its cost at the `link` unless the state is `flat`.
+
+    State 0 is the root, and is flat. Every other state comes after its link.
+    """
+
+    first: Array
+    link: Array
+    flat: Array
+    escape: Array
+    symbol: Array
+    cost: Array
+    target: Array
+
+    def pack(self, n_symbols: int, n_jobs: int | None = 1) -> "Table":
+        cells = np.empty((len(self.link) + len(self.symbol), 3), np.int32)
+        arrays = self.first, self.link, self.flat.view(np.uint8), self.escape, self.symbol, self.target, self.cost
+        blocks = spans(len(self.link), _STATES_PER_BLOCK)
+        run_blocks(lambda block: walk.pack(*arrays, block.start, block.stop, cells), blocks, n_jobs)
+        return Table(n_symbols, self.first, cells)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in the layout of `_core/table.pxd`, where a state is known by its offset."""
+
+    n_symbols: int
+    first: Array
+    cells: Array
+
+    @property
+    def n_states(self) -> int:
+        return len(self.first) - 1
+
+    @cached_property
+    def offsets(self) -> Array:
+        return self.first[:-1] + np.arange(self.n_states, dtype=np.int32)
+
+    def links(self) -> Array:
+        links = self.cells[self.offsets, 0]
+        return self._states_at(np.where(links < 0, ~links, links))
+
+    def costs(self, states: Array, symbols: Array) -> Array:
+        """The cost of each pair of a state and a symbol."""
+        return walk.follow_each(self.cells, self.offsets.take(states), symbols)[0]
+
+    def dense(self, states: Array) -> tuple[Array, Array]:
+        """The cost and the next state of every symbol, in a row for each of `states`."""
+        symbols = np.tile(np.arange(self.n_symbols, dtype=np.int32), len(states))
+        costs, targets = walk.follow_each(self.cells, self.offsets[states].repeat(self.n_symbols), symbols)
+        return costs.reshape(-1, self.n_symbols), self._states_at(targets).reshape(-1, self.n_symbols)
+
+    def to_record(self) -> Record:
+        heads, arcs = self.cells[self.offsets], np.delete(self.cells, self.offsets, axis=0)
+        return {
+            "n_arcs": heads[:, 1],
+            "link": self.links(),
+            "flat": heads[:, 0] < 0,
+            "escape": heads[:, 2].view(np.float32),
+            "symbol": arcs[:, 0],
+            "target": self._states_at(arcs[:, 1]),
+            "cost": arcs[:, 2].view(np.float32),
+        }
+
+    @staticmethod
+    def from_record(record: Record, n_symbols: int) -> "Table":
+        n_arcs = checked_integers(record, "n_arcs")
+        symbol = checked_integers(record, "symbol", below=n_symbols)
+        check_rows(bounds_of(n_arcs, np.int64), symbol)
+        n_states = len(n_arcs)
+        link = checked_integers(record, "link", n_states)
+        flat = checked_integers(record, "flat", n_states, below=2).astype(bool)
+        require(flat[0] and np.all(link < np.arange(n_states).clip(1)), "the back-off links do not lead to the root")
+        escape = checked_floats(record, "escape", link.shape, infinite=True)
+        cost = checked_floats(record, "cost", symbol.shape, infinite=True)
+        target = checked_integers(record, "target", len(symbol), below=n_states)
+        return Rows(bounds_of(n_arcs), link, flat, escape, symbol, cost, target).pack(n_symbols)
+
+    def _states_at(self, offsets: Array) -> Array:
+        return np.searchsorted(self.offsets, offsets).astype(np.int32)

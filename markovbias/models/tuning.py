@@ -1,0 +1,106 @@
+"""Fitting the weights of hierarchical smoothing to held-out pieces of the training data.
+
+Nothing is counted twice: a piece is held out by subtracting it from the finished tree.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core import smooth as kernel
+from ..arrays import Array, bounds_of, run_sums
+from .counts import CountTree
+from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
+
+_N_SCORED = 2**15
+_LONGEST_PIECE = 2**10
+_N_FOLDS = 10
+_N_ROUNDS = 28
+_N_DEPTHS = 24  # deeper states share the last depth's weights
+_PRIOR_WEIGHTS = [[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """How a tree's counts came about."""
+
+    length: int
+    retrace: Callable[[slice], tuple[Array, Array]]  # the states and arcs that a span of the data was counted at
+    active: Callable[[Array], Array]  # the states that the tree would have with these totals
+
+
+def tune_smoothing(tree: CountTree, data: TrainingData) -> Smoothing:
+    """Maximise the held-out likelihood under a prior that ties neighbouring depths, by resilient propagation."""
+    folds = [_held_out_steps(tree, data, *fold) for fold in _folds(data.length)]
+    n_steps, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
+    bounds = bounds_of(n_steps)
+    n_depths = min(tree.depth + 1, _N_DEPTHS)
+    precision = _prior_precision(n_depths)
+
+    shift = np.zeros((len(precision), *WEIGHTS_SHAPE[1:]))  # of each weight's logarithm, from the prior's
+    step, last_sign = np.full_like(shift, 0.3), np.zeros_like(shift)
+    for _ in range(_N_ROUNDS):
+        weights = (_PRIOR_WEIGHTS * np.exp(shift)).astype(np.float32)
+        gradient = kernel.held_out_gradient(bounds, classes, of_state, of_arc, weights, 1 / tree.n_symbols)
+        sign = np.sign(gradient * weights + np.einsum("ij,jkl->ikl", precision, shift))
+        agreement = sign * last_sign
+        step = np.minimum(step * np.select([agreement > 0, agreement < 0], [1.2, 0.5], 1), 1)
+        last_sign = np.where(agreement < 0, 0, sign)
+        shift = (shift - last_sign * step).clip(-12, 12)
+    weights = (_PRIOR_WEIGHTS * np.exp(shift)).astype(np.float32)
+    return Smoothing(weights=weights.reshape(n_depths, *WEIGHTS_SHAPE))
+
+
+def _prior_precision(n_depths: int) -> Array:
+    depth, kind = np.divmod(np.arange(n_depths * kernel.N_KINDS), kernel.N_KINDS)
+    near, alike = np.exp(-abs(depth[:, None] - depth) / 6), kind[:, None] == kind
+    return np.linalg.inv(1 + near + 0.5 * alike * (1 + near))
+
+
+def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
+    """Yield the spans to take out and the spans within them to score. Short data needs several folds.
+
+    Text next to a piece is more like it than new data will be, so where data is plentiful, that is taken out too.
+    """
+    per_fold = max(length // _N_FOLDS, 1)
+    n_scored = min(per_fold, _N_SCORED)
+    n_folds = min(-(-_N_SCORED // n_scored), _N_FOLDS, length)
+    n_pieces = max(n_scored // _LONGEST_PIECE, min(n_scored // 32, 8), 1)
+    size = n_scored // n_pieces
+    guard = min(size, (per_fold - n_scored) // (2 * n_pieces))
+    for fold in range(n_folds):
+        starts = [length * (piece * n_folds + fold) // (n_pieces * n_folds) for piece in range(n_pieces)]
+        yield (
+            [slice(start, start + size + 2 * guard) for start in starts],
+            [slice(start + guard, start + guard + size) for start in starts],
+        )
+
+
+def _held_out_steps(
+    tree: CountTree, data: TrainingData, taken_out: list[slice], scored: list[slice]
+) -> tuple[Array, Array, Array, Array]:
+    """For each scored symbol its number of steps down the back-off chain, and each step's class and features."""
+    count = tree.count.copy()
+    np.subtract.at(count, _chains(tree, data, taken_out)[2], np.int32(1))
+    total = run_sums(count, tree.first)
+    active = data.active(total) & (total > 0)
+    bounds, states, arcs = _chains(tree, data, scored)
+    kept = active[states]
+    distinct, which = np.unique(states[kept], return_inverse=True)
+    kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
+    classes = tree.depths(distinct).clip(max=_N_DEPTHS - 1).astype(np.int32) * kernel.N_KINDS + kind
+    return run_sums(kept, bounds), classes[which], of_state.take(which, axis=0), of_arc
+
+
+def _chains(tree: CountTree, data: TrainingData, pieces: list[slice]) -> tuple[Array, Array, Array]:
+    """Every state and arc that counted each symbol of the pieces, deepest first."""
+    states, arcs = map(np.concatenate, zip(*map(data.retrace, pieces)))
+    bounds = bounds_of(tree.depths(states) + 1)
+    all_states, all_arcs = np.empty((2, bounds[-1]), np.int32)
+    at = bounds[:-1]
+    while len(at):
+        all_states[at], all_arcs[at] = states, arcs
+        more = np.flatnonzero(states)
+        at, states, arcs = at[more] + 1, tree.link[states[more]], tree.shorter[arcs[more]]
+    return bounds, all_states, all_arcs

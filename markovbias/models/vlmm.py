@@ -1,0 +1,211 @@
+"""The variable-length Markov model."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from .._core.machine import Machine
+from ..alphabet import Alphabet
+from ..arrays import Array
+from ..blocks import Progress, reporting
+from ..errors import require, require_choice, require_count
+from ..sequences import Sequences, Unit
+from ..storage import Record, checked_integers
+from . import selection
+from .automaton import MAX_DEPTH, Automaton, full_degree_table
+from .base import Learner
+from .contexts import Context, Contexts
+from .smoothing import Smoothing, checked_gamma
+from .trie import Growth, Trie, grow_trie
+from .tuning import TrainingData, tune_smoothing
+
+_PAPER_DEPTH = 30
+_CONTEXT_ALGORITHM_DEPTH = 100
+
+
+class VLMM(Learner, kind="vlmm"):
+    """A prediction suffix tree: each symbol is predicted from the longest context that the tree has.
+
+    With no arguments, the depth and the smoothing are chosen from the data.
+
+    Args:
+        max_depth: The longest context.
+        epsilon: Keep the contexts whose surprise (eq. 6 of the correction paper) reaches this, and their suffixes.
+        cutoff: Instead, keep those whose log-likelihood gain reaches this, as the context algorithm does.
+        min_count: Keep only contexts that are followed by a symbol this often.
+        smoothing: "auto" (hierarchical, tuned on the training data), "kneser-ney", "laplace" or "none".
+        gamma: What "laplace" adds to each count; 1/|A| by default.
+        alphabet: The symbols, in order. Any other is then an error. By default, the symbols that occur.
+        unit: "char" or "token": what a string, or a list of strings, is a sequence of.
+        n_jobs: Threads; all cores by default. It never changes a result.
+        progress: True for a bar, or a function of the work done and the total.
+    """
+
+    def __init__(
+        self,
+        max_depth: int | None = None,
+        *,
+        epsilon: float | None = None,
+        cutoff: float | None = None,
+        min_count: int | None = None,
+        smoothing: str = "auto",
+        gamma: float | None = None,
+        alphabet: Alphabet | Iterable[Any] | None = None,
+        unit: Unit = None,
+        n_jobs: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.max_depth = max_depth
+        self.epsilon = epsilon
+        self.cutoff = cutoff
+        self.min_count = min_count
+        self.smoothing = smoothing
+        self.gamma = gamma
+        self.alphabet = alphabet
+        self.unit = unit
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @property
+    def n_contexts_(self) -> int:
+        """All the tree's nodes, the root included."""
+        return int(np.count_nonzero(self._selected))
+
+    @property
+    def depth_(self) -> int:
+        """The length of the longest context."""
+        return int(self._trie.depths(np.flatnonzero(self._selected)[-1]))
+
+    def contexts(self, by: Literal["depth", "surprise", "count"] = "depth") -> Sequence[Context]:
+        """Every context with its count, surprise and distribution: shortest, most surprising or commonest first."""
+        require_choice("by", by, "depth", "surprise", "count")
+        states, surprises = np.flatnonzero(self._selected), self._surprises()
+        if by != "depth":
+            key = surprises if by == "surprise" else self._trie.totals()
+            states = states[np.argsort(-key[states], kind="stable")]
+        return Contexts(self.alphabet_, self._trie, self._automaton._table, states, surprises)
+
+    def prune(self, n_contexts: int) -> Self:
+        """A new model that is left after removing the least surprising leaf until `n_contexts` nodes remain."""
+        require_count("n_contexts", n_contexts)
+        kept = selection.most_surprising(self._trie, self._selected, self._surprises(), n_contexts)
+        pruned = self._unfitted_copy()
+        pruned.alphabet_, pruned._windows, pruned._gamma = self.alphabet_, self._windows, self._gamma
+        pruned._set_tree(*selection.closed(self._trie, kept), self._smoothing)
+        return pruned
+
+    def to_automaton(self, full_degree: bool = False) -> Automaton:
+        """An automaton with the same probabilities: the compact one, or the paper's much larger full-degree one."""
+        if not full_degree:
+            return self._automaton
+        return Automaton(self.alphabet_, full_degree_table(self._trie, self._automaton._table), self._trie.depth)
+
+    def _fit(self, sequences: Sequences) -> None:
+        codes, n_symbols = sequences.codes, len(self.alphabet_)
+        self._check_params()
+        self._gamma = checked_gamma(self.smoothing, self.gamma, n_symbols)
+        epsilon = self._effective_epsilon(sequences.n_symbols)
+        max_depth = self._effective_depth(sequences.n_symbols, epsilon)
+        self._windows = selection.window_counts(codes, max_depth)
+        growth = self._growth(codes, max_depth, epsilon)
+
+        with reporting(self.progress, max_depth + 3, "fitting") as advance:
+            trie = grow_trie(codes, n_symbols, growth, self.n_jobs, advance)
+            advance(max_depth - trie.depth)
+            trie, selected = self._select(trie, growth, epsilon)
+
+            def active(total: Array) -> Array:
+                frequent: Array = (total >= growth.min_count) & (total.take(trie.link) >= growth.min_link_count)
+                frequent[0] = True
+                return frequent & selected
+
+            if self.smoothing == "auto":
+                smoothing = tune_smoothing(trie, TrainingData(len(codes), partial(trie.retrace, codes), active))
+            else:
+                smoothing = Smoothing.untuned(self.smoothing, self._gamma, trie, selected)
+            advance(1)
+            self._set_tree(trie, selected, smoothing)
+            advance(1)
+
+    def _check_params(self) -> None:
+        require(self.epsilon is None or self.cutoff is None, "give epsilon or cutoff, not both")
+        for name, value in (("epsilon", self.epsilon), ("cutoff", self.cutoff)):
+            require(value is None or 0 <= value < math.inf, f"{name} must be zero or a positive number, not {value!r}")
+        if self.max_depth is not None:
+            require_count("max_depth", self.max_depth, 0, MAX_DEPTH)
+        if self.min_count is not None:
+            require_count("min_count", self.min_count)
+
+    def _effective_epsilon(self, length: int) -> float | None:
+        """Without back-off, an unbounded tree would only memorise, so a context must then pay its BIC penalty."""
+        unbounded = (self.epsilon, self.cutoff, self.max_depth, self.min_count) == (None,) * 4
+        if unbounded and self.smoothing in ("laplace", "none"):
+            return max(len(self.alphabet_) - 1, 1) / 2 * math.log(length + 1) / length
+        return self.epsilon
+
+    def _effective_depth(self, length: int, epsilon: float | None) -> int:
+        if self.max_depth is not None:
+            return self.max_depth
+        if self.cutoff is not None:
+            return _CONTEXT_ALGORITHM_DEPTH
+        if epsilon is not None:
+            return _PAPER_DEPTH
+        # About 64 bits of history; little data can afford twice that.
+        depth = max(13, int(64 / math.log2(len(self.alphabet_) + 1)))
+        return 2 * depth if length < 2**19 else depth
+
+    def _growth(self, codes: Array, max_depth: int, epsilon: float | None) -> Growth:
+        if epsilon is not None:
+            least = selection.least_useful_count(codes, self._windows, epsilon, self._gamma, len(self.alphabet_))
+            return Growth(max_depth, self.min_count or 1, least)
+        if self.cutoff is not None or self.min_count is not None:
+            return Growth(max_depth, self.min_count or 2)
+        if self.max_depth is not None and self.smoothing != "auto":
+            return Growth(max_depth)
+        # Extending a context that was seen once adds nothing. With more data, those seen a few times add little.
+        return Growth(max_depth, 1, 2 + max(0, math.ceil(math.log(len(codes) / 2**20, 4))))
+
+    def _select(self, trie: Trie, growth: Growth, epsilon: float | None) -> tuple[Trie, Array]:
+        totals = trie.totals()
+        passing = totals >= growth.min_count
+        if epsilon is not None:
+            surprising = selection.surprises(trie, self._windows, self._gamma) >= epsilon
+            passing = surprising & (passing | (self.min_count is None))
+        elif self.cutoff is not None:
+            passing &= totals * selection.divergences(trie, 0) >= self.cutoff
+        else:
+            passing[0] = True
+            return trie, passing
+        return selection.closed(trie, selection.with_suffixes(trie, passing))
+
+    def _set_tree(self, trie: Trie, selected: Array, smoothing: Smoothing) -> None:
+        self._trie, self._selected, self._smoothing = trie, selected, smoothing
+        table = smoothing.rows(trie, selected, trie.target, self.n_jobs).pack(trie.n_symbols, self.n_jobs)
+        self._automaton = Automaton(self.alphabet_, table, trie.depth)
+
+    def _surprises(self) -> Array:
+        return selection.surprises(self._trie, self._windows, self._gamma)
+
+    def _machine(self) -> Machine:
+        return self._automaton._machine()
+
+    def _costs(self, sequences: Sequences) -> Array:
+        return self._automaton._costs(sequences, self.n_jobs, self.progress)
+
+    def _to_record(self) -> Record:
+        tree = {"trie": self._trie.to_record(), "selected": self._selected, "windows": self._windows}
+        return self._shared_record() | tree | {"smoothing": self._smoothing.to_record()}
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        model = cls._from_shared_record(record)
+        trie = Trie.from_record(record["trie"], len(model.alphabet_))
+        selected = checked_integers(record, "selected", trie.n_states, below=2).astype(bool)
+        model._gamma = checked_gamma(model.smoothing, model.gamma, trie.n_symbols)
+        model._windows = checked_integers(record, "windows")
+        require(selected[0] and trie.depth < len(model._windows) <= MAX_DEPTH + 1, "the tree has a wrong shape")
+        model._set_tree(trie, selected, Smoothing.from_record(record["smoothing"]))
+        return model

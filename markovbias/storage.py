@@ -1,0 +1,111 @@
+"""Model files: one `.npz` of plain arrays, with a JSON header that names the kind and the format version."""
+
+import json
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+
+from .arrays import Array
+from .errors import ModelFileError, require
+from .files import PathLike, replacing
+
+FORMAT_VERSION = 1
+Record: TypeAlias = dict[str, Any]
+"""JSON values, arrays and other storable objects, nested freely."""
+
+
+class Storable:
+    """Something that can be saved. A subclass registers by naming its `kind`."""
+
+    _kinds: ClassVar[dict[str, type["Storable"]]] = {}
+    _kind: ClassVar[str]
+
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        if kind:
+            cls._kind = kind
+            Storable._kinds[kind] = cls
+
+    def save(self, path: PathLike, *, compress: bool = False) -> None:
+        """Write a model file that `markovbias.load` opens. If writing fails, an existing file stays as it was."""
+        arrays: dict[str, Any] = {}
+
+        def stow(value: object) -> object:
+            if isinstance(value, Storable):
+                return {"kind": value._kind, "record": value._to_record()}
+            if isinstance(value, np.ndarray):
+                arrays[name := f"array{len(arrays)}"] = _narrowed(value)
+                return {"array": name}
+            require(isinstance(value, np.generic), f"a {type(value).__name__} cannot be saved in a model file")
+            return np.asarray(value).item()
+
+        header = json.dumps({"format": "markovbias", "version": FORMAT_VERSION, "content": self}, default=stow)
+        arrays["header"] = np.frombuffer(header.encode(), np.uint8)
+        with replacing(path) as stream:
+            (np.savez_compressed if compress else np.savez)(stream, **arrays)
+
+    def _to_record(self) -> Record:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        """Rebuild the object, checking everything that a kernel will trust."""
+        raise NotImplementedError
+
+
+def load(path: PathLike) -> Any:
+    """Open a model, automaton or channel written by `save`. The file can run no code."""
+    with Path(path).open("rb") as stream:
+        if stream.read(4) != b"PK\x03\x04":
+            raise ModelFileError(f"{path} is not a markovbias model file")
+        stream.seek(0)
+        try:
+            with np.load(stream, allow_pickle=False) as archive:
+                return _read_archive(archive)
+        except ModelFileError as error:
+            raise ModelFileError(f"{path} {error}") from None
+        except Exception as error:  # zip, NumPy and JSON each fail in many ways on a damaged file
+            raise ModelFileError(f"{path} is damaged or incomplete ({error}); save or copy it again") from error
+
+
+def _read_archive(archive: Any) -> Storable:
+    text = archive["header"].tobytes() if "header" in archive else b"{}"
+    header = json.loads(text)
+    if header.get("format") != "markovbias":
+        raise ModelFileError("is not a markovbias model file")
+    if header["version"] != FORMAT_VERSION:
+        raise ModelFileError(f"has format version {header['version']}; upgrade markovbias to open it")
+
+    def restore(value: Record) -> Any:
+        if value.keys() == {"array"}:
+            return archive[value["array"]]
+        if value.keys() == {"kind", "record"}:
+            return Storable._kinds[value["kind"]]._from_record(value["record"])
+        return value
+
+    content: Storable = json.loads(text, object_hook=restore)["content"]
+    require(isinstance(content, Storable), "it holds no model")
+    return content
+
+
+def checked_integers(record: Record, name: str, length: int | None = None, *, below: int = 2**31) -> Array:
+    """Read a flat array of integers from 0 up to `below`."""
+    array = np.asarray(record[name])
+    require(array.dtype.kind in "iub" and array.ndim == 1 and length in (None, len(array)), f"{name} has a wrong shape")
+    require(not array.size or (array.min() >= 0 and int(array.max()) < below), f"{name} is out of range")
+    return array.astype(np.int32)
+
+
+def checked_floats(record: Record, name: str, shape: tuple[int, ...], *, infinite: bool = False) -> Array:
+    """Read an array of finite floats, or of costs, which may be `infinite`."""
+    array = np.asarray(record[name])
+    require(array.dtype.kind == "f" and array.shape == shape, f"{name} has a wrong shape")
+    require(np.all(array > -np.inf if infinite else np.isfinite(array)), f"{name} is out of range")
+    return np.ascontiguousarray(array, np.float32)
+
+
+def _narrowed(array: Array) -> Array:
+    """Most counts and symbols fit a byte or two."""
+    if array.dtype.kind != "i" or not array.size or array.min() < 0:
+        return array
+    return array.astype(np.min_scalar_type(array.max()))
