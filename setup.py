@@ -14,7 +14,7 @@ kernels = [
         depends=[header.as_posix() for header in Path("pyx").glob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         # Without contraction, every vector path rounds as the portable one does.
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"],
+        extra_compile_args=["-O3", "-g0", "-fno-wrapv", "-ffp-contract=off", "-fno-math-errno"],
         py_limited_api=True,
     )
     for source in sorted(Path("pyx").glob("*.pyx"))

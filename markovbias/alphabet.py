@@ -1,5 +1,6 @@
 """The map between users' symbols and the kernels' codes."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import repeat
@@ -38,7 +39,7 @@ class Alphabet:
         values = symbols.values
         if isinstance(values, list):
             return cls(sorted(set(values)), "token", closed=False)
-        if 0 <= values.min() and values.max() < _MAX_LOOKUP:
+        if values.min() >= 0 and values.max() < _MAX_LOOKUP:
             occurs = np.zeros(int(values.max()) + 1, bool)
             occurs[values] = True
             found = np.flatnonzero(occurs)
@@ -61,6 +62,11 @@ class Alphabet:
     @property
     def unit(self) -> Unit:
         return "token" if self.kind == "token" else "char"
+
+    @property
+    def log_size(self) -> float:
+        """The unit of the normalised likelihood: the logarithm of |A|, taken as at least 2."""
+        return math.log(max(len(self), 2))
 
     @cached_property
     def index(self) -> dict[Any, int]:

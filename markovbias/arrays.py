@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Seed: TypeAlias = "int | np.random.Generator | None"
@@ -29,7 +29,7 @@ def run_sums(values: Array, bounds: Array) -> Array:
 def ranges(starts: Array, sizes: Array) -> Array:
     """Concatenate `arange(start, start + size)` over all pairs."""
     bounds = bounds_of(sizes, np.int64)
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)
+    return np.asarray(np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes))
 
 
 def into_costs(probability: Array) -> Array:
@@ -37,3 +37,12 @@ def into_costs(probability: Array) -> Array:
     with np.errstate(divide="ignore"):
         np.log(probability, out=probability)
     return np.subtract(0, probability, out=probability)
+
+
+def aligned(values: ArrayLike) -> Array:
+    """A copy that starts on a cache line, so that no vector load straddles two."""
+    values = np.asarray(values)
+    raw = np.empty(values.nbytes + 64, np.uint8)
+    copy = raw[-raw.ctypes.data % 64 :][: values.nbytes].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy

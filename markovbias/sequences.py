@@ -31,7 +31,7 @@ class Symbols:
 
 @dataclass(frozen=True)
 class Sequences:
-    """Coded sequences laid end to end, each preceded by `START`, so that kernels walk any number of them in one pass."""
+    """Coded sequences laid end to end, each preceded by `START`, so that a kernel walks them all in one pass."""
 
     codes: Array
     bounds: Array

@@ -2,7 +2,8 @@
 
 Nodes and steps are listed by position. Node 0 lies before the start, and the last node after the end.
 """
-from libc.math cimport INFINITY, exp, log1p
+cimport cython
+from libc.math cimport INFINITY, exp, expf, logf
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memset
 
@@ -15,9 +16,10 @@ cdef enum:
 cdef inline double log_add(double a, double b) noexcept nogil:
     if a < b:
         a, b = b, a
-    return a if b == -INFINITY else a + log1p(exp(b - a))
+    return a + logf(1 + expf(b - a)) if b > a - 16 else a
 
 
+@cython.final
 cdef class Lattice:
     """`kept` is the input in the model's codes, and `sharpness` scales costs into log-probabilities."""
 

@@ -78,6 +78,13 @@ cdef class AutomatonMachine(Machine):
     cdef int push_moves(self, state_t state, const Wanted* wanted) except -1 nogil:
         return self.push_row(self.table, state, wanted)
 
+    cdef int settle(self, state_t* state, state_t* key) except -1 nogil:
+        cdef const Head* link = self.table + link_of(self.table + state[0])
+        prefetch(link)
+        prefetch(link + 5)
+        key[0] = state[0]
+        return 0
+
     cdef int push_moves_on(self, state_t state, symbol_t symbol, float budget) except -1 nogil:
         cdef const Head* head = self.table + state
         cdef const Arc* arc = find_arc(head, symbol)

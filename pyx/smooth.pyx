@@ -144,7 +144,7 @@ def held_out_gradient(const index_t[::1] bounds not None, const index_t[::1] cla
                 saved[i, 0], saved[i, 1], saved[i, 2] = scale, escape * scale, p
                 p = dot(w, &of_arc[step, 0]) * scale + escape * scale * p
                 saved[i, 3] = p
-            pull = -1 / p
+            pull = -1 / max(p, 1e-20)  # the gradient is single precision
             for step in range(bounds[event], bounds[event + 1]):
                 i, g = step - bounds[event], &gradient[classes[step], OWN, 0]
                 on_arc = pull * saved[i, 0]

@@ -1,6 +1,6 @@
 """Packing sparse rows into a table, and walking it."""
 from markovbias._core.common cimport START, flag_t, index_t, prefetch, symbol_t
-from markovbias._core.table cimport Arc, Head, find_arc, follow, is_flat, link_of
+from markovbias._core.table cimport Arc, Head, arcs_of, find_arc, follow, is_flat, link_of
 
 import numpy as np
 
@@ -28,6 +28,29 @@ def pack(const index_t[::1] first not None, const index_t[::1] link not None, co
                                                escape[state])
             for arc in range(first[state], first[state + 1]):
                 (<Arc*>table)[arc + state + 1] = Arc(symbol[arc], first[target[arc]] + target[arc], cost[arc])
+
+
+def shorten_links(index_t[:, ::1] cells not None):
+    """Let back-off jump over any link that has just the same symbols, and so could never supply a missing one."""
+    cdef Head* table = <Head*>&cells[0, 0]
+    cdef Head* head
+    cdef const Head* link
+    cdef index_t k, state = 0, ahead = 0
+    with nogil:
+        while state < cells.shape[0]:
+            while ahead < min(state + 64, cells.shape[0]):
+                prefetch(table + link_of(table + ahead))
+                ahead += table[ahead].n_arcs + 1
+            head = table + state
+            link = table + link_of(head)
+            state += head.n_arcs + 1
+            if link == table or link.n_arcs != head.n_arcs or is_flat(head):
+                continue
+            for k in range(head.n_arcs):
+                if arcs_of(head)[k].symbol != arcs_of(link)[k].symbol:
+                    break
+            else:
+                head.link, head.escape = link.link, head.escape + link.escape
 
 
 def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory, const symbol_t[::1] codes not None,

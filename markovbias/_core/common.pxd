@@ -13,13 +13,14 @@ cdef enum:
     START = -2    # precedes every sequence
 
 cdef extern from *:
+    bint expect "__builtin_expect"(bint condition, bint expected) noexcept nogil
     void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
 
 
 cdef inline int reserve(void* pointer, Py_ssize_t* capacity, Py_ssize_t needed, size_t item_size) except -1 nogil:
     """Make the array whose address is stored at `pointer` hold `needed` items."""
     cdef void* grown
-    if needed > capacity[0]:
+    if expect(needed > capacity[0], False):
         grown = realloc((<void**>pointer)[0], 2 * needed * item_size)
         if grown == NULL:
             with gil:

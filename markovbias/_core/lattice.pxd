@@ -37,7 +37,6 @@ cdef class Lattice:
     cdef double* shares
     cdef Py_ssize_t n_nodes, n_steps, node_capacity, step_capacity, share_capacity
     cdef index_t[::1] first_node, first_step  # by position
-    cdef readonly double cost
     cdef double sharpness
 
     cdef int spell(self, const Step* step, symbol_t* out) noexcept nogil

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from ..errors import require
+from ..sequences import Input, read_symbols
 from .edits import concatenate
 
 CHAPTER = 2**18
@@ -20,10 +24,32 @@ class Chapter:
     end: int
 
 
+def as_sliceable(sequence: Input) -> Any:
+    """One sequence as a string, bytes, an array of integers or a list."""
+    if isinstance(sequence, str | bytes | bytearray):
+        return bytes(sequence) if isinstance(sequence, bytearray) else sequence
+    items = np.asarray(sequence) if hasattr(sequence, "__array__") else sequence
+    items = list(items) if isinstance(items, Iterator) else items
+    require(not read_symbols(items, "token").many, "expected one sequence; use correct_many for several")
+    if isinstance(items, np.ndarray):
+        return items if items.dtype.kind in "iub" else items.tolist()
+    return list(items)
+
+
+def like(original: Any, sequence: Any) -> Any:
+    """Undo `as_sliceable`."""
+    if isinstance(original, tuple | bytearray):
+        return type(original)(sequence)
+    if hasattr(original, "iloc"):  # a pandas Series
+        index = original.index if len(sequence) == len(original) else None
+        return type(original)(sequence, index=index, name=original.name)
+    return np.array(sequence) if isinstance(original, np.ndarray) else sequence
+
+
 def chapters(chunks: Iterable[Any], size: int = CHAPTER) -> Iterator[Chapter]:
     parts: list[Any] = []
     offset = start = n_read = 0
-    for chunk in chunks:
+    for chunk in map(as_sliceable, chunks):
         parts.append(chunk)
         n_read += len(chunk)
         if n_read >= start + size + CONTEXT:

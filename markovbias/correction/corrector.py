@@ -2,31 +2,39 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sized
+from typing import Literal
 
 from ..arrays import into_costs
 from ..blocks import Progress, map_blocks, reporting
 from ..errors import require, require_choice, require_count
-from ..models.automaton import Automaton
+from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
-from ..sequences import Input, read_symbols
+from ..sequences import Input
 from .channel import Channel
-from .chapters import CHAPTER, chapters
+from .chapters import CHAPTER, chapters, like
 from .edits import Correction, apply_edits, concatenate
 from .plain import PlainDecoder
 from .rules import CompiledRules
-from .search import BeamSearch, Changes, Observed, Start
+from .search import BeamSearch, Search, Start
 from .viterbi import ViterbiSearch
 
-_DEFAULT_WIDTH = 64
-_DEFAULT_THRESHOLD = 10.0
+_DEFAULT_WIDTH = 512  # the threshold does the pruning; this only bounds the worst case
 
 
 class Corrector:
-    """Finds the clean sequence that best explains a noisy one."""
+    """Finds the clean sequence that best explains a noisy one.
+
+    Args:
+        model: A fitted model, or an automaton, of clean sequences.
+        channel: How the noise came about.
+        search: "beam", or "viterbi", which is exact but needs a small automaton and a channel that only substitutes.
+        beam_width: The most hypotheses at a position. Given alone, it is the only limit on the search.
+        beam_threshold: Drop hypotheses that cost this many nats more than the best. By default it suits the channel.
+        start: "root", or "stationary" for the paper's start in the automaton's stationary distribution.
+        n_jobs: Threads; all cores by default. It never changes a result.
+        progress: True for a bar, or a function of the work done and the total.
+    """
 
     def __init__(
         self,
@@ -44,39 +52,79 @@ class Corrector:
         require(isinstance(channel, Channel), f"expected a Channel, not {type(channel).__name__}")
         require_choice("search", search, "beam", "viterbi")
         require_choice("start", start, "root", "stationary")
+        if beam_width is not None:
+            require_count("beam_width", beam_width, maximum=2**20)
+        require(beam_threshold is None or beam_threshold > 0, f"beam_threshold must be positive: {beam_threshold!r}")
         self.model, self.channel, self.n_jobs, self.progress = model, channel, n_jobs, progress
-        alphabet = model.alphabet_
+
+        model = model._frozen()
         if channel._rules is None:
-            self._rules = CompiledRules.uniform(channel._uniform_rate, alphabet)
+            rules = CompiledRules.uniform(channel._uniform_rate, model.alphabet_)
         else:
-            self._rules = CompiledRules.of(channel._rules, alphabet)
-        initial = None
-        if start == "stationary":
-            automaton = model.to_automaton()
-            states, probabilities = automaton._stationary_start()
-            initial = Start(states, into_costs(probabilities))
-        self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
-        self._search: Callable[[Observed, int | None], Changes]
+            rules = CompiledRules.of(channel._rules, model.alphabet_)
+        initial = _stationary_start(model) if start == "stationary" else None
+        decode: Search
         if search == "viterbi":
-            self._search = ViterbiSearch(model.to_automaton(), self._rules, initial)
+            decode = ViterbiSearch(_finite(model), rules, initial)
         else:
             if beam_threshold is None:
-                beam_threshold = _DEFAULT_THRESHOLD if beam_width is None else math.inf
-            self._search = BeamSearch(model, self._rules, beam_width or _DEFAULT_WIDTH, beam_threshold, initial)
+                beam_threshold = math.inf if beam_width else max(rules.typical_edit_cost + 2.5, 8)
+            decode = BeamSearch(model, rules, beam_width or _DEFAULT_WIDTH, beam_threshold, initial)
+        self._decoder = PlainDecoder(model.alphabet_, rules.alphabet, decode)
+        self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
 
     def correct(self, noisy: Input) -> Correction:
-        """Correct one sequence."""
-        pieces = list(self.correct_stream([noisy]))
-        return Correction(concatenate([p.corrected for p in pieces]), [e for p in pieces for e in p.edits])
+        """Correct one sequence. The result has the type of the input."""
+        return self._correct(noisy, self.n_jobs, self.progress)
 
-    def correct_stream(self, chunks: Iterable[Any]) -> Iterator[Correction]:
-        decoder = PlainDecoder(self.model.alphabet_, self._rules.alphabet, self._search, self.n_jobs)
+    def correct_many(self, documents: Iterable[Input]) -> list[Correction]:
+        """Correct each of several sequences."""
+        require(not isinstance(documents, str | bytes), "expected several documents; use correct for one")
+        documents, corrections = list(documents), []
+        with reporting(self.progress, len(documents), "correcting") as advance:
+            for correction in map_blocks(lambda document: self._correct(document, 1, False), documents, self.n_jobs):
+                corrections.append(correction)
+                advance(1)
+        return corrections
+
+    def correct_stream(self, chunks: Iterable[Input]) -> Iterator[Correction]:
+        """Correct one sequence that arrives in chunks, and yield it in pieces. Offsets count from its start.
+
+        How it is chunked makes no difference. The beam needs bounded memory; exact Viterbi holds the whole input.
+        """
+        return self._stream(chunks, self.n_jobs, self.progress, None)
+
+    def _correct(self, noisy: Input, n_jobs: int | None, progress: Progress) -> Correction:
+        pieces = list(self._stream([noisy], n_jobs, progress, len(noisy) if isinstance(noisy, Sized) else None))
+        corrected = concatenate([piece.corrected for piece in pieces])
+        return Correction(like(noisy, corrected), [edit for piece in pieces for edit in piece.edits])
+
+    def _stream(
+        self, chunks: Iterable[Input], n_jobs: int | None, progress: Progress, total: int | None
+    ) -> Iterator[Correction]:
         done = 0
-        for chapter in chapters(chunks, self._chapter_size):
-            edits, begin = [], done
-            for edit in decoder.edits(chapter):
-                if done <= edit.start < chapter.end and edit.start >= chapter.start:
-                    edits.append(edit)
-                    done = edit.end
-            done = max(done, chapter.end)
-            yield Correction(apply_edits(chapter.data[begin - chapter.offset : done - chapter.offset], edits, begin), edits)
+        with reporting(progress, total, "correcting") as advance:
+            for chapter in chapters(chunks, self._chapter_size):
+                edits, begin = [], done
+                for edit in self._decoder.edits(chapter, n_jobs):
+                    if done <= edit.start < chapter.end:
+                        edits.append(edit)
+                        done = edit.end
+                done = max(done, chapter.end)
+                advance(done - begin)
+                original = chapter.data[begin - chapter.offset : done - chapter.offset]
+                yield Correction(apply_edits(original, edits, begin), edits)
+
+
+def _finite(model: Model) -> FiniteModel:
+    if not isinstance(model, FiniteModel):
+        raise ValueError(
+            f'a {type(model).__name__} has no finite states; pass its to_automaton(), or use search="beam"'
+        )
+    return model
+
+
+def _stationary_start(model: Model) -> Start:
+    if not isinstance(model, Automaton):
+        raise ValueError('start="stationary" needs a VLMM or its automaton')
+    return Start(model._table.offsets, into_costs(model.stationary_distribution()))

@@ -29,7 +29,8 @@ class Correction:
 
 def apply_edits(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:
     """Make the edits, or any selection of them, to a sequence that starts at `offset` in the input."""
-    parts, done = [], 0
+    parts: list[Any] = []
+    done = 0
     for edit in edits:
         parts += sequence[done : edit.start - offset], edit.after
         done = edit.end - offset

@@ -39,6 +39,15 @@ class CompiledRules:
     def only_substitutes(self) -> bool:
         return bool(np.all((self.rules["n_noisy"] == 1) & (self.rules["n_clean"] == 1)))
 
+    @property
+    def typical_edit_cost(self) -> float:
+        """How much dearer than keeping a symbol the channel's average error is."""
+        costs = self.rules["cost"] if len(self.rules) else np.array([self.any_cost])
+        costs, keep_costs = costs[costs < np.inf], self.keep_cost[self.keep_cost < np.inf]
+        if not len(costs) or not len(keep_costs):
+            return 0
+        return float(np.average(costs, weights=np.exp(-costs, dtype=np.float64)) - np.median(keep_costs))
+
     @staticmethod
     def uniform(rate: float, model: Alphabet) -> "CompiledRules":
         rate *= len(model) > 1  # a lone symbol has nothing to turn into

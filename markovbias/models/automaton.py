@@ -100,9 +100,6 @@ class Automaton(FiniteModel, kind="automaton"):
         source, label = np.indices(costs.shape).reshape(2, -1)
         return Graph(self._table.offsets[order], source, place[targets.ravel()], label, costs.ravel())
 
-    def _stationary_start(self) -> tuple[Array, Array]:
-        return self._table.offsets, self.stationary_distribution()
-
     def _to_record(self) -> Record:
         return {"alphabet": self.alphabet_.to_record(), "table": self._table.to_record(), "memory": self.memory}
 

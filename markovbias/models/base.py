@@ -1,5 +1,6 @@
 """What every model can do, written once against the costs and the machine that it supplies."""
 
+import copy
 import math
 from typing import Any, Self
 
@@ -40,7 +41,7 @@ class Model(Storable):
 
     def nnl(self, X: Input) -> float:
         """The mean negative log-likelihood in base |A|: 0 is certainty, and 1 is a uniform guess."""
-        return 0 - self.score(X) / math.log(max(len(self.alphabet_), 2))
+        return 0 - self.score(X) / self.alphabet_.log_size
 
     def next_proba(self, context: Input = ()) -> Array:
         """The probability of each symbol coming after `context`, in the order of `alphabet_.symbols`."""
@@ -76,6 +77,10 @@ class Model(Storable):
     def _machine(self) -> Machine:
         """A new kernel-side view of the model, for one thread."""
         raise NotImplementedError
+
+    def _frozen(self) -> "Model":
+        """The model as it is now, in its most concrete form. Fitting again does not change the result."""
+        return copy.copy(self)
 
     def _costs(self, sequences: Sequences) -> Array:
         """The cost of each code, in nats. This is the forward algorithm; most models have a faster way."""

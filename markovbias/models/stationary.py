@@ -29,7 +29,7 @@ def stationary_distribution(step: Callable[[Array], Array], n_states: int) -> Ar
         residual = imbalance(distribution)
         if abs(residual).sum() < _TOLERANCE:
             distribution = distribution.clip(0)
-            return distribution / distribution.sum()
+            return np.asarray(distribution / distribution.sum())
         distribution = distribution + _krylov_correction(imbalance, -residual)
     raise ValueError("the automaton mixes too slowly for its stationary distribution to be found")
 

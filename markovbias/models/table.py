@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._core import walk
 from ..arrays import Array, bounds_of
@@ -35,6 +36,7 @@ class Rows:
         arrays = self.first, self.link, self.flat.view(np.uint8), self.escape, self.symbol, self.target, self.cost
         blocks = spans(len(self.link), _STATES_PER_BLOCK)
         run_blocks(lambda block: walk.pack(*arrays, block.start, block.stop, cells), blocks, n_jobs)
+        walk.shorten_links(cells)
         return Table(n_symbols, self.first, cells)
 
 
@@ -58,15 +60,16 @@ class Table:
         links = self.cells[self.offsets, 0]
         return self._states_at(np.where(links < 0, ~links, links))
 
-    def costs(self, states: Array, symbols: Array) -> Array:
-        """The cost of each pair of a state and a symbol."""
-        return walk.follow_each(self.cells, self.offsets.take(states), symbols)[0]
+    def follow(self, offsets: ArrayLike, symbols: ArrayLike) -> tuple[Array, Array]:
+        """The cost and the target's offset for each pair of a state's offset and a symbol, broadcast together."""
+        pairs = np.broadcast_arrays(np.asarray(offsets, np.int32), np.asarray(symbols, np.int32))
+        costs, targets = walk.follow_each(self.cells, *(side.flatten() for side in pairs))
+        return costs.reshape(pairs[0].shape), targets.reshape(pairs[0].shape)
 
     def dense(self, states: Array) -> tuple[Array, Array]:
         """The cost and the next state of every symbol, in a row for each of `states`."""
-        symbols = np.tile(np.arange(self.n_symbols, dtype=np.int32), len(states))
-        costs, targets = walk.follow_each(self.cells, self.offsets[states].repeat(self.n_symbols), symbols)
-        return costs.reshape(-1, self.n_symbols), self._states_at(targets).reshape(-1, self.n_symbols)
+        costs, targets = self.follow(self.offsets[states, None], np.arange(self.n_symbols))
+        return costs, self._states_at(targets)
 
     def to_record(self) -> Record:
         heads, arcs = self.cells[self.offsets], np.delete(self.cells, self.offsets, axis=0)

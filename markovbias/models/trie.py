@@ -56,7 +56,7 @@ class Trie(CountTree):
         symbol = checked_integers(record, "symbol", below=n_symbols)
         count = checked_integers(record, "count", len(symbol))
         grown = checked_integers(record, "grown", len(symbol), below=2).astype(bool)
-        n_arcs = checked_integers(record, "n_arcs", np.count_nonzero(grown) + 1)
+        n_arcs = checked_integers(record, "n_arcs", int(grown.sum()) + 1)
         check_rows(bounds_of(n_arcs, np.int64), symbol)
         require(n_arcs[0] and count.min() > 0, "a count is missing")
         return _assemble(n_symbols, n_arcs, symbol, count, grown)

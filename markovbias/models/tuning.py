@@ -14,11 +14,11 @@ from .counts import CountTree
 from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
 
 _N_SCORED = 2**15
-_LONGEST_PIECE = 2**10
+_LONGEST_PIECE = 2**9
 _N_FOLDS = 10
 _N_ROUNDS = 28
 _N_DEPTHS = 24  # deeper states share the last depth's weights
-_PRIOR_WEIGHTS = [[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]]
+_TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
 
 
 @dataclass(frozen=True)
@@ -30,32 +30,51 @@ class TrainingData:
     active: Callable[[Array], Array]  # the states that the tree would have with these totals
 
 
+class _Prior:
+    """A Gaussian process over the logarithms of the weights, which ties states of similar depth and kind.
+
+    Each class of states has a parameter for each weight, and a last one that scales all its escape weights.
+    """
+
+    def __init__(self, n_depths: int, n_symbols: int) -> None:
+        depth, kind = np.divmod(np.arange(n_depths * kernel.N_KINDS), kernel.N_KINDS)
+        distance, alike = abs(depth[:, None] - depth), kind[:, None] == kind
+        self._weight_precision = np.linalg.inv(0.4 * (1 + np.exp(-distance / 6)) * (1 + alike / 2))
+        self._scale_precision = np.linalg.inv(0.5 * (1 + alike) + np.exp(-distance / 3) * (1 + 0.3 * alike))
+        # Trust compounds along a back-off chain. Small alphabets have long chains, and a context that occurs
+        # wherever its suffix does (kinds 2 and 3) brings no new counts.
+        bits = np.log2(max(n_symbols, 2))
+        self._escape_scale = (1 + 6 / bits**2) * (1 + (kind >= 2) * 2 * depth / bits)
+        self.shape = len(depth), 2 * kernel.N_FEATURES + 1
+
+    def weights(self, parameters: Array) -> Array:
+        weights: Array = _TYPICAL_WEIGHTS * np.exp(parameters[:, :-1]).reshape(-1, 2, kernel.N_FEATURES)
+        weights[:, 1] *= (self._escape_scale * np.exp(parameters[:, -1]))[:, None]
+        return weights.astype(np.float32)
+
+    def gradient(self, parameters: Array, in_log_weights: Array) -> Array:
+        """The posterior's gradient, given the likelihood's."""
+        of_weights = np.einsum("ij,jk", self._weight_precision, parameters[:, :-1])
+        of_scale = np.einsum("ij,j", self._scale_precision, parameters[:, -1])
+        of_weights += in_log_weights.reshape(of_weights.shape)
+        return np.column_stack([of_weights, of_scale + in_log_weights[:, 1].sum(axis=1)])
+
+
 def tune_smoothing(tree: CountTree, data: TrainingData) -> Smoothing:
-    """Maximise the held-out likelihood under a prior that ties neighbouring depths, by resilient propagation."""
+    """Maximise the posterior of the held-out symbols by resilient propagation, which needs no step size."""
     folds = [_held_out_steps(tree, data, *fold) for fold in _folds(data.length)]
     n_steps, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
-    bounds = bounds_of(n_steps)
-    n_depths = min(tree.depth + 1, _N_DEPTHS)
-    precision = _prior_precision(n_depths)
-
-    shift = np.zeros((len(precision), *WEIGHTS_SHAPE[1:]))  # of each weight's logarithm, from the prior's
-    step, last_sign = np.full_like(shift, 0.3), np.zeros_like(shift)
+    bounds, prior = bounds_of(n_steps), _Prior(min(tree.depth + 1, _N_DEPTHS), tree.n_symbols)
+    parameters, last_sign, step = np.zeros(prior.shape), np.zeros(prior.shape), np.full(prior.shape, 0.3)
     for _ in range(_N_ROUNDS):
-        weights = (_PRIOR_WEIGHTS * np.exp(shift)).astype(np.float32)
+        weights = prior.weights(parameters)
         gradient = kernel.held_out_gradient(bounds, classes, of_state, of_arc, weights, 1 / tree.n_symbols)
-        sign = np.sign(gradient * weights + np.einsum("ij,jkl->ikl", precision, shift))
+        sign = np.sign(prior.gradient(parameters, gradient * weights))
         agreement = sign * last_sign
         step = np.minimum(step * np.select([agreement > 0, agreement < 0], [1.2, 0.5], 1), 1)
         last_sign = np.where(agreement < 0, 0, sign)
-        shift = (shift - last_sign * step).clip(-12, 12)
-    weights = (_PRIOR_WEIGHTS * np.exp(shift)).astype(np.float32)
-    return Smoothing(weights=weights.reshape(n_depths, *WEIGHTS_SHAPE))
-
-
-def _prior_precision(n_depths: int) -> Array:
-    depth, kind = np.divmod(np.arange(n_depths * kernel.N_KINDS), kernel.N_KINDS)
-    near, alike = np.exp(-abs(depth[:, None] - depth) / 6), kind[:, None] == kind
-    return np.linalg.inv(1 + near + 0.5 * alike * (1 + near))
+        parameters = (parameters - last_sign * step).clip(-12, 12)
+    return Smoothing(weights=prior.weights(parameters).reshape(-1, *WEIGHTS_SHAPE))
 
 
 def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
@@ -68,7 +87,7 @@ def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
     n_folds = min(-(-_N_SCORED // n_scored), _N_FOLDS, length)
     n_pieces = max(n_scored // _LONGEST_PIECE, min(n_scored // 32, 8), 1)
     size = n_scored // n_pieces
-    guard = min(size, (per_fold - n_scored) // (2 * n_pieces))
+    guard = min(2 * size, (per_fold - n_scored) // (2 * n_pieces))
     for fold in range(n_folds):
         starts = [length * (piece * n_folds + fold) // (n_pieces * n_folds) for piece in range(n_pieces)]
         yield (

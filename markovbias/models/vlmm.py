@@ -153,8 +153,8 @@ class VLMM(Learner, kind="vlmm"):
             return _CONTEXT_ALGORITHM_DEPTH
         if epsilon is not None:
             return _PAPER_DEPTH
-        # About 64 bits of history; little data can afford twice that.
-        depth = max(13, int(64 / math.log2(len(self.alphabet_) + 1)))
+        # About 60 bits of history; little data can afford twice that.
+        depth = max(12, int(60 / math.log2(len(self.alphabet_) + 1)))
         return 2 * depth if length < 2**19 else depth
 
     def _growth(self, codes: Array, max_depth: int, epsilon: float | None) -> Growth:
@@ -191,6 +191,9 @@ class VLMM(Learner, kind="vlmm"):
 
     def _machine(self) -> Machine:
         return self._automaton._machine()
+
+    def _frozen(self) -> Automaton:
+        return self._automaton
 
     def _costs(self, sequences: Sequences) -> Array:
         return self._automaton._costs(sequences, self.n_jobs, self.progress)

@@ -1,0 +1,28 @@
+"""Runs markovbias beside its peers and prints each figure with its target.
+
+python benchmarks/run.py [--data FOLDER] [SUITE ...]
+"""
+
+import argparse
+import importlib
+import os
+from pathlib import Path
+
+SUITES = ["fitting", "decoding"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", default=SUITES, metavar="SUITE", help=", ".join(SUITES))
+    parser.add_argument("--data", type=Path, help="the folder with dna/, ocr/ and prose/; see docs/benchmarks.md")
+    args = parser.parse_args()
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        os.environ[variable] = "1"
+    for name in args.suites:
+        print(f"\n## {name}\n\n| What | Measured | Target | |\n|---|---|---|---|")
+        for row in importlib.import_module(name).measure(args.data):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+from ..arrays import Array
+from .lattice import Lattice
+from .machine import Machine
+
+class Beam:
+    def __init__(
+        self,
+        machine: Machine,
+        rules: object,
+        observed: object,
+        outlooks: Array,
+        outlook_row: Array,
+        width: int,
+        threshold: float,
+    ) -> None: ...
+    def search(self, starts: Array, start_costs: Array) -> Lattice | int: ...

@@ -1,0 +1,4 @@
+from ..arrays import Array
+
+class Lattice:
+    def best_edits(self, margin: int) -> tuple[Array, Array, Array]: ...

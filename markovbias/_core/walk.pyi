@@ -1,0 +1,19 @@
+from ..arrays import Array
+
+def pack(
+    first: Array,
+    link: Array,
+    flat: Array,
+    escape: Array,
+    symbol: Array,
+    target: Array,
+    cost: Array,
+    begin: int,
+    end: int,
+    cells: Array,
+) -> None: ...
+def shorten_links(cells: Array) -> None: ...
+def walk(
+    cells: Array, start: int, memory: int, codes: Array, begin: int, end: int, unknown_cost: float, costs: Array
+) -> None: ...
+def follow_each(cells: Array, offsets: Array, symbols: Array) -> tuple[Array, Array]: ...

@@ -1,0 +1,38 @@
+"""The command line: it parses arguments and prints, and has no logic of its own."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from . import correction, models, reproduce
+from .options import Parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="markovbias", description="Model symbol sequences, and repair corrupted text.")
+    parser.add_argument("--version", action="version", version=f"markovbias {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (correction, models, reproduce):
+        module.add_commands(commands)
+    args = parser.parse_args(argv)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return 141
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+    except MemoryError:
+        return _fail("out of memory")
+    except (ValueError, ImportError) as error:
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"markovbias: {message}", file=sys.stderr)
+    return 1
