@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding"]
+SUITES = ["fitting", "decoding", "machines"]
 
 
 def main() -> None:

@@ -1,30 +1,49 @@
 """Variable-length Markov models, prediction machines, and the correction of corrupted text."""
 
 from .alphabet import UNKNOWN_COST, Alphabet
+from .analysis.chaos import chaos_game, frequency_matrix
+from .analysis.series import symbolize
 from .correction.channel import Channel
 from .correction.corrector import Corrector
 from .correction.edits import Correction, Edit, apply_edits
 from .errors import ModelFileError, NoPathError, NotFittedError
 from .models.automaton import Automaton
 from .models.contexts import Context
+from .models.dynamics import Dynamics, FractalDynamics, RecurrentDynamics
+from .models.machines import Cluster, PredictionMachine
+from .models.presets import FPM, NPM
+from .models.quantizer import KMeans
+from .models.stochastic import StochasticAutomaton
 from .models.vlmm import VLMM
 from .storage import load
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "FPM",
+    "NPM",
     "UNKNOWN_COST",
     "VLMM",
     "Alphabet",
     "Automaton",
     "Channel",
+    "Cluster",
     "Context",
     "Correction",
     "Corrector",
+    "Dynamics",
     "Edit",
+    "FractalDynamics",
+    "KMeans",
     "ModelFileError",
     "NoPathError",
     "NotFittedError",
+    "PredictionMachine",
+    "RecurrentDynamics",
+    "StochasticAutomaton",
     "apply_edits",
+    "chaos_game",
+    "frequency_matrix",
     "load",
+    "symbolize",
 ]

@@ -9,6 +9,10 @@ from .errors import NotFittedError, require
 class Estimator:
     """The constructor only stores parameters; `fit` sets the attributes that end in an underscore."""
 
+    def _store_params(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments, given its `locals()`."""
+        vars(self).update({name: value for name, value in arguments.items() if value is not self})
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 

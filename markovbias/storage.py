@@ -32,7 +32,7 @@ class Storable:
 
         def stow(value: object) -> object:
             if isinstance(value, Storable):
-                return {"kind": value._kind, "record": value._to_record()}
+                return {"record": value._to_record(), "kind": value._kind}
             if isinstance(value, np.ndarray):
                 arrays[name := f"array{len(arrays)}"] = _narrowed(value)
                 return {"array": name}

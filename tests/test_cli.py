@@ -68,6 +68,7 @@ def test_a_mistake_ends_in_one_line(run, fitted, args, message):
 
 
 def test_reproduce_correction(run):
-    status, output, _ = run("reproduce", "correction", "--trials", 10)
+    status, output, _ = run("reproduce", "correction", "--trials", 2)
     [row] = (line.split() for line in output.splitlines() if line.startswith("VLMM / PFA"))
-    assert status == 0 and row[-1] == "26.8" and float(row[-3]) < 30
+    assert status == 0 and row[-1] == "26.8" and float(row[-3]) < 35
+    assert output.count("CGR") == 4

@@ -14,6 +14,12 @@ MODELS = {
     "pruned": lambda: mb.VLMM(np.int64(4), smoothing="kneser-ney").fit(TEXT).prune(9),
     "tokens": lambda: mb.VLMM(unit="token").fit(TEXT),
     "automaton": lambda: mb.VLMM(3).fit(TEXT).to_automaton(),
+    "fpm": lambda: mb.FPM(20, memory=4, random_state=0).fit(TEXT),
+    "npm": lambda: mb.NPM(20, smoothing="laplace", random_state=np.random.default_rng(0)).fit(TEXT),
+    "machine": lambda: mb.PredictionMachine(mb.RecurrentDynamics.random(len(set(TEXT)), 3, random_state=0), 9).fit(
+        TEXT
+    ),
+    "stochastic": lambda: mb.FPM(20, random_state=0).fit(TEXT).to_automaton(),
 }
 
 

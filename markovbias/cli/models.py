@@ -6,6 +6,9 @@ from ..errors import require
 from ..estimator import Estimator
 from ..formats.text import read_text
 from ..models.base import Model
+from ..models.dynamics import ACTIVATIONS
+from ..models.machines import PredictionMachine
+from ..models.presets import FPM, NPM
 from ..models.smoothing import SMOOTHINGS
 from ..models.vlmm import VLMM
 from ..sequences import Unit
@@ -22,6 +25,11 @@ from .options import (
     write_text,
 )
 
+_LEARNERS: dict[str, Any] = {"vlmm": VLMM, "fpm": FPM, "npm": NPM}
+_SAME_NAMES = "smoothing gamma max_depth epsilon cutoff min_count vertices ratio memory activation weight_range stride"
+_PARAMETERS = {name: name for name in _SAME_NAMES.split()}
+_PARAMETERS |= {"contexts": "n_contexts", "units": "n_units", "seed": "random_state"}
+
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "fit", fit)
@@ -29,14 +37,26 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file to write")
     parser.add_argument("--unit", choices=["char", "token"], default="char", help="tokens are split at white space")
     parser.add_argument("--alphabet", help="all the symbols, in order; any other is then an error")
-    parser.add_argument("--smoothing", choices=SMOOTHINGS, default="auto")
+    parser.add_argument("--smoothing", choices=SMOOTHINGS, help="default: auto")
     parser.add_argument("--gamma", type=float, help="what Laplace smoothing adds to each count")
-    tree = parser.add_argument_group("a VLMM")
-    tree.add_argument("--max-depth", type=int, help="the longest context")
-    tree.add_argument("--epsilon", type=float, help="the least surprise of a context")
-    tree.add_argument("--cutoff", type=float, help="the least log-likelihood gain of a context")
-    tree.add_argument("--min-count", type=int, help="the least count of a context")
-    parser.add_argument("--contexts", type=int, metavar="N", help="prune the tree to this many contexts")
+    parser.add_argument("--model", choices=_LEARNERS, default="vlmm", help="the kind of model (default: vlmm)")
+    parser.add_argument(
+        "--contexts", type=int, metavar="N", help="a machine's clusters, or the size to prune a tree to"
+    )
+    group = parser.add_argument_group("vlmm")
+    group.add_argument("--max-depth", type=int, help="the longest context")
+    group.add_argument("--epsilon", type=float, help="the least surprise of a context")
+    group.add_argument("--cutoff", type=float, help="the least log-likelihood gain of a context")
+    group.add_argument("--min-count", type=int, help="the least count of a context")
+    group = parser.add_argument_group("fpm and npm")
+    group.add_argument("--vertices", choices=["binary", "one-hot"], help="of an FPM")
+    group.add_argument("--ratio", type=float, help="an FPM's contraction ratio")
+    group.add_argument("--memory", type=int, help="how many last symbols an FPM's state depends on")
+    group.add_argument("--units", type=int, help="of an NPM")
+    group.add_argument("--activation", choices=ACTIVATIONS, help="of an NPM")
+    group.add_argument("--weight-range", type=float, help="of an NPM")
+    group.add_argument("--stride", type=int, help="cluster every so-manyth state, rather than a random sample")
+    group.add_argument("--seed", type=int)
 
     parser = add_command(commands, "score", score)
     _add_input(parser)
@@ -58,12 +78,16 @@ def add_commands(commands: Commands) -> None:
 def fit(args: Args) -> None:
     """Fit a model to text files."""
     refuse_overwriting(args.output, *args.files)
-    alphabet = args.alphabet.split() if args.alphabet and args.unit == "token" else args.alphabet
-    shared = {"smoothing": args.smoothing, "gamma": args.gamma, "alphabet": alphabet, "unit": args.unit}
-    sequences = [sequence for path in args.files for sequence in _read_sequences(path, args, args.unit)]
-    model = VLMM(args.max_depth, epsilon=args.epsilon, cutoff=args.cutoff, min_count=args.min_count, **shared)
-    model.set_params(**run_options(args)).fit(sequences)
-    (model if args.contexts is None else model.prune(args.contexts)).save(args.output)
+    model = _LEARNERS[args.model](unit=args.unit, **run_options(args))
+    if args.alphabet is not None:
+        model.set_params(alphabet=args.alphabet.split() if args.unit == "token" else args.alphabet)
+    for option, parameter in _PARAMETERS.items():
+        value = getattr(args, option)
+        if value is not None and not (option == "contexts" and args.model == "vlmm"):
+            require(parameter in model.get_params(), f"--{option.replace('_', '-')} is not for --model {args.model}")
+            model.set_params(**{parameter: value})
+    model.fit([sequence for path in args.files for sequence in _read_sequences(path, args, args.unit)])
+    (model.prune(args.contexts) if args.model == "vlmm" and args.contexts is not None else model).save(args.output)
 
 
 def score(args: Args) -> None:
@@ -101,6 +125,13 @@ def inspect(args: Args) -> None:
             for each in loaded.contexts(by="surprise")[: args.top]
         ]
         print_table([("context", "count", "surprise", "likeliest next"), *rows])
+    if isinstance(loaded, PredictionMachine):
+        print(f"{loaded.n_contexts_:,} clusters of {loaded.dynamics_}\n")
+        rows = [
+            (repr(each.context), f"{each.count:,}", f"{each.share:.0%}", _likeliest(loaded, each.distribution))
+            for each in sorted(loaded.contexts(), key=lambda each: -each.count)[: args.top]
+        ]
+        print_table([("dominant suffix", "count", "share", "likeliest next"), *rows])
 
 
 def _likeliest(model: Model, distribution: Any) -> str:

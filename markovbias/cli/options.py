@@ -34,6 +34,10 @@ def add_command(commands: Commands, name: str, run: Callable[[Args], None]) -> P
     return parser
 
 
+def add_group(commands: Commands, name: str, summary: str) -> Commands:
+    return commands.add_parser(name, help=summary, description=summary).add_subparsers(metavar="WHAT", required=True)
+
+
 def encoding(name: str) -> str:
     try:
         "".encode(name)

@@ -1,17 +1,32 @@
 """The commands that repeat the papers' experiments."""
 
-from .options import Args, Commands, add_command, print_table, run_options
+from .options import Args, Commands, Parser, add_command, add_group, print_table, run_options
 
 
 def add_commands(commands: Commands) -> None:
-    summary = "Repeat an experiment of the papers."
-    experiments = commands.add_parser("reproduce", help=summary, description=summary).add_subparsers(
-        title="experiments", metavar="EXPERIMENT", required=True
-    )
+    experiments = add_group(commands, "reproduce", "Repeat an experiment of the papers.")
     parser = add_command(experiments, "correction", correction)
     parser.add_argument("--trials", type=int, default=100, help="corruptions to average over (default: 100)")
+    _add_shared(parser)
+
+    parser = add_command(experiments, "prediction", prediction)
+    parser.add_argument("-o", "--output-dir", default="figures", metavar="FOLDER", help="default: figures")
+    parser.add_argument("--max-contexts", type=int, default=30_000, metavar="N", help="default: 30000")
+    _add_shared(parser)
+
+
+def _add_shared(parser: Parser) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_jobs()
+
+
+def prediction(args: Args) -> None:
+    """Draw Figs. 1, 2, 6 and 7 of the correction paper, and write their numbers."""
+    from ..papers.prediction import SIZES, reproduce_prediction
+
+    sizes = [*(size for size in SIZES if size < args.max_contexts), args.max_contexts]
+    curves = reproduce_prediction(args.output_dir, sizes, args.seed, **run_options(args))
+    print_table([("contexts", *curves), *((size, *(f"{c[size]:.4f}" for c in curves.values())) for size in sizes)])
 
 
 def correction(args: Args) -> None:

@@ -31,6 +31,7 @@ class Corrector:
         search: "beam", or "viterbi", which is exact but needs a small automaton and a channel that only substitutes.
         beam_width: The most hypotheses at a position. Given alone, it is the only limit on the search.
         beam_threshold: Drop hypotheses that cost this many nats more than the best. By default it suits the channel.
+        merge: Whether a prediction machine's trajectories are merged when they fall in one cluster.
         start: "root", or "stationary" for the paper's start in the automaton's stationary distribution.
         n_jobs: Threads; all cores by default. It never changes a result.
         progress: True for a bar, or a function of the work done and the total.
@@ -44,6 +45,7 @@ class Corrector:
         search: Literal["beam", "viterbi"] = "beam",
         beam_width: int | None = None,
         beam_threshold: float | None = None,
+        merge: bool = True,
         start: Literal["root", "stationary"] = "root",
         n_jobs: int | None = None,
         progress: Progress = False,
@@ -68,8 +70,8 @@ class Corrector:
             decode = ViterbiSearch(_finite(model), rules, initial)
         else:
             if beam_threshold is None:
-                beam_threshold = math.inf if beam_width else max(rules.typical_edit_cost + 2.5, 8)
-            decode = BeamSearch(model, rules, beam_width or _DEFAULT_WIDTH, beam_threshold, initial)
+                beam_threshold = math.inf if beam_width else _default_threshold(model, rules)
+            decode = BeamSearch(model, rules, beam_width or _DEFAULT_WIDTH, beam_threshold, initial, merge)
         self._decoder = PlainDecoder(model.alphabet_, rules.alphabet, decode)
         self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
 
@@ -114,6 +116,11 @@ class Corrector:
                 advance(done - begin)
                 original = chapter.data[begin - chapter.offset : done - chapter.offset]
                 yield Correction(apply_edits(original, edits, begin), edits)
+
+
+def _default_threshold(model: Model, rules: CompiledRules) -> float:
+    """Enough for a typical edit to survive until the input bears it out. An automaton's outlook knows that sooner."""
+    return max(rules.typical_edit_cost + 2.5, 8) + (0 if isinstance(model, Automaton) else 3.5)
 
 
 def _finite(model: Model) -> FiniteModel:

@@ -76,6 +76,7 @@ class BeamSearch:
     width: int
     threshold: float
     start: Start | None = None
+    merge: bool = True
 
     def __call__(self, observed: Observed, n_jobs: int | None) -> Changes:
         """Search fixed, overlapping blocks, so that memory is bounded and threads change nothing."""
@@ -100,7 +101,7 @@ class BeamSearch:
     def _lattice(self, observed: Observed, outlook: Array, rows: Array) -> Lattice:
         # Where the model or the channel has zeros, a narrow beam can lose the only path.
         for width, threshold in (self.width, self.threshold), (max(self.width, _LAST_RESORT_WIDTH), np.inf):
-            machine = self.model._machine()
+            machine = self.model._machine(self.merge)
             first_state = machine.root if observed.offset else machine.start
             start = Start(np.array([first_state]), np.zeros(1)) if observed.offset or not self.start else self.start
             beam = Beam(machine, self.rules, observed, outlook, rows, width, threshold)

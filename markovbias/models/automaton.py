@@ -76,7 +76,7 @@ class Automaton(FiniteModel, kind="automaton"):
             lambda mass: closure.flow(table.cells, table.offsets, table.n_symbols, mass), self.n_states
         )
 
-    def _machine(self) -> Machine:
+    def _machine(self, merge: bool = False) -> Machine:
         return AutomatonMachine(self._table.cells, len(self.alphabet_), 0)
 
     def _costs(self, sequences: Sequences, n_jobs: int | None = None, progress: Progress = False) -> Array:

@@ -74,8 +74,8 @@ class Model(Storable):
             codes[block] = belief.sample(generator.random(block.stop - block.start), temperature, top_k)
         return self.alphabet_.decode(codes)
 
-    def _machine(self) -> Machine:
-        """A new kernel-side view of the model, for one thread."""
+    def _machine(self, merge: bool = False) -> Machine:
+        """A new kernel-side view of the model, for one thread. With `merge`, states in one cluster count as equal."""
         raise NotImplementedError
 
     def _frozen(self) -> "Model":
@@ -107,7 +107,7 @@ class Learner(Estimator, Model):
 
     def fit(self, X: Input, y: object = None) -> Self:
         """Learn from one sequence or many. `y` is ignored. If fitting fails, the model stays as it was."""
-        given = self.alphabet
+        given = self._given_alphabet()
         symbols = read_symbols(X, self.unit or (given.unit if isinstance(given, Alphabet) else None))
         require(len(symbols.values), "there are no symbols to fit")
         if given is None:
@@ -122,6 +122,9 @@ class Learner(Estimator, Model):
         fitted._fit(sequences)
         self.__dict__ = fitted.__dict__
         return self
+
+    def _given_alphabet(self) -> Any:
+        return self.alphabet
 
     def _fit(self, sequences: Sequences) -> None:
         raise NotImplementedError

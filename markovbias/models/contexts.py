@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
-import numpy as np
-
 from ..alphabet import Alphabet
 from ..arrays import Array
 from .table import Table
@@ -52,6 +50,5 @@ class Contexts(Sequence[Context]):
             arcs.append(self._arc[prefix])
             prefix = self._parent[prefix]
         context = self._alphabet.decode(self._trie.symbol[arcs[::-1]])
-        distribution = np.exp(-self._table.dense(np.array([state]))[0][0], dtype=np.float64)
-        distribution /= distribution.sum()
+        distribution = self._table.distribution(self._table.offsets[state])
         return Context(context, int(self._totals[state]), float(self._surprises[state]), distribution)

@@ -66,6 +66,11 @@ class Table:
         costs, targets = walk.follow_each(self.cells, *(side.flatten() for side in pairs))
         return costs.reshape(pairs[0].shape), targets.reshape(pairs[0].shape)
 
+    def distribution(self, offset: int) -> Array:
+        probabilities: Array = np.exp(-self.follow(offset, np.arange(self.n_symbols))[0], dtype=np.float64)
+        probabilities /= probabilities.sum()
+        return probabilities
+
     def dense(self, states: Array) -> tuple[Array, Array]:
         """The cost and the next state of every symbol, in a row for each of `states`."""
         costs, targets = self.follow(self.offsets[states, None], np.arange(self.n_symbols))

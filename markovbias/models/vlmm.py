@@ -189,7 +189,7 @@ class VLMM(Learner, kind="vlmm"):
     def _surprises(self) -> Array:
         return selection.surprises(self._trie, self._windows, self._gamma)
 
-    def _machine(self) -> Machine:
+    def _machine(self, merge: bool = False) -> Machine:
         return self._automaton._machine()
 
     def _frozen(self) -> Automaton:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..blocks import Progress, reporting
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..errors import require_count
+from ..models.presets import NPM
 from ..models.vlmm import VLMM
 from ..sequences import code_points
 from .bible import LETTERS, corrupt, load_bible
@@ -54,8 +56,18 @@ def reproduce_correction(
     train, test = load_bible()
     channel = Channel.uniform(NOISE)
     paper_tree = VLMM(30, epsilon=1e-4, smoothing="laplace", alphabet=LETTERS, n_jobs=n_jobs)
+
+    @cache
+    def npm(paper: bool) -> NPM:
+        model = NPM(30_000, n_units=5, alphabet=LETTERS, random_state=seed, n_jobs=n_jobs)
+        return (model.set_params(smoothing="laplace", stride=100) if paper else model).fit(train)
+
     methods: dict[str, Callable[[], Corrector]] = {
         "VLMM / PFA": lambda: Corrector(paper_tree.fit(train), channel, search="viterbi", start="stationary"),
+        "CGR / PFA": lambda: Corrector(npm(paper=True).to_automaton(predominant=True), channel, search="viterbi"),
+        "CGR / GS": lambda: Corrector(npm(paper=True), channel, beam_width=100, merge=False),
+        "CGR / PFA, our defaults": lambda: Corrector(npm(paper=False).to_automaton(), channel),
+        "CGR / GS, our defaults": lambda: Corrector(npm(paper=False), channel, beam_width=100),
         "VLMM(), our defaults": lambda: Corrector(VLMM(n_jobs=n_jobs).fit(train), channel),
     }
     rows = []

@@ -1,0 +1,6 @@
+from ..arrays import Array
+
+def count_words(
+    letters: Array, code_of: Array, begin: int, end: int, length: int, bits: int, counts: Array, window: tuple[int, int]
+) -> tuple[int, int]: ...
+def dominant_suffixes(codes: Array, clusters: Array, n_clusters: int, max_length: int) -> tuple[Array, Array]: ...

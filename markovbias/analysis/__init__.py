@@ -1,0 +1,1 @@
+"""Questions about sequences and models. The answers are data, never figures."""

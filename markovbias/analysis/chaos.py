@@ -1,0 +1,115 @@
+"""The chaos game representation of a sequence, as points and as a matrix of word counts."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.histories import count_words
+from ..alphabet import Alphabet
+from ..arrays import Array
+from ..blocks import spans
+from ..errors import require, require_choice, require_count
+from ..models.dynamics import FractalDynamics
+from ..sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols
+
+MAX_WORD_BITS = 28
+_SKIPPED, _FOREIGN = -2, -3
+_LETTERS_PER_BLOCK = 2**22
+# The symbols, row by row from the bottom left; and the codes for "not sure", which break a word.
+_RESIDUES = {"dna": ("ATCG", "NRYSWKMBDHV-."), "protein": ("ACDEFGHIKLMNPQRSTVWY", "XBZJUO*-.")}
+
+
+@dataclass(frozen=True)
+class _Letters:
+    """A sequence whose codes are `code_of[letters]`, so that bytes are counted without being converted first."""
+
+    symbols: tuple[Any, ...]
+    letters: Array
+    code_of: Array
+
+
+def chaos_game(
+    sequence: Input,
+    alphabet: Literal["dna", "protein"] | Iterable[Any] | None = "dna",
+    *,
+    layout: Literal["grid", "polygon"] | ArrayLike = "grid",
+    ratio: float | None = None,
+) -> Array:
+    """One point for each symbol. An ambiguous residue has none, and puts the game back to the centre.
+
+    Args:
+        alphabet: "dna" (A, C, G, T clockwise from the origin), "protein", the symbols, or None for those that occur.
+        layout: Where the symbols lie: on a square "grid", on a "polygon", or at the given vertices.
+        ratio: The contraction. By default, the largest at which the symbols' regions do not overlap.
+    """
+    text = _read(sequence, alphabet)
+    vertices, dividing_ratio = _vertices(len(text.symbols), layout)
+    require(len(vertices) == len(text.symbols), f"{len(text.symbols)} symbols need as many vertices")
+    codes = text.code_of[text.letters]
+    codes = codes[codes != _SKIPPED]
+    points: Array = FractalDynamics(vertices, dividing_ratio if ratio is None else ratio).states(codes)[codes >= 0]
+    return points
+
+
+def frequency_matrix(
+    sequence: Input, k: int = 8, alphabet: Literal["dna", "protein"] | Iterable[Any] | None = "dna"
+) -> Array:
+    """The count of every word of `k` symbols, in the cell [y, x] where the chaos game on a grid puts it."""
+    require_count("k", k)
+    text = _read(sequence, alphabet)
+    side = _grid_side(len(text.symbols))
+    bits = (side * side - 1).bit_length()
+    require(bits * k <= MAX_WORD_BITS, f"k can be at most {MAX_WORD_BITS // bits} for {len(text.symbols)} symbols")
+    counts, window = np.zeros(1 << bits * k, np.int32), (0, 0)
+    for block in spans(len(text.letters), _LETTERS_PER_BLOCK):
+        window = count_words(text.letters, text.code_of, block.start, block.stop, k, bits, counts, window)
+    # Split each symbol into its row and column, and make the newest symbol the coarsest.
+    by_symbol = counts.reshape((1 << bits,) * k)[(slice(side * side),) * k].reshape((side, side) * k)
+    return by_symbol.transpose(*range(2 * k - 2, -1, -2), *range(2 * k - 1, 0, -2)).reshape(side**k, side**k)
+
+
+def _grid_side(n_symbols: int) -> int:
+    return max(math.isqrt(n_symbols - 1) + 1, 2)
+
+
+def _vertices(n: int, layout: str | ArrayLike) -> tuple[Array, float]:
+    if not isinstance(layout, str):
+        return np.asarray(layout), 0.5
+    require_choice("layout", layout, "grid", "polygon")
+    if layout == "grid":
+        side = _grid_side(n)
+        return np.column_stack(np.divmod(np.arange(n), side)[::-1]) / (side - 1), 1 / side
+    angles = 2 * np.pi * np.arange(n) / n
+    return np.column_stack([np.sin(angles), np.cos(angles)]), 0.5 / np.cos(angles[: n // 4 + 1]).sum()
+
+
+def _read(sequence: Input, alphabet: str | Iterable[Any] | None) -> _Letters:
+    if isinstance(alphabet, str) and alphabet in _RESIDUES:
+        return _read_residues(sequence, alphabet)
+    symbols = read_symbols(sequence, "char" if isinstance(sequence, str) else "token")
+    require(alphabet is not None or len(symbols.values), "there are no symbols")
+    known = Alphabet.infer(symbols) if alphabet is None else Alphabet(alphabet, symbols.kind)
+    letters = (known.encode(symbols).codes.clip(UNKNOWN) + 1).view(np.uint32)
+    return _Letters(known.symbols, letters, np.arange(UNKNOWN, len(known), dtype=np.int32))
+
+
+def _read_residues(sequence: Input, name: str) -> _Letters:
+    """Either case is read, U counts as T in DNA, and white space is passed over."""
+    if not isinstance(sequence, str | bytes):
+        raise ValueError(f"a {name} sequence is a string or bytes; for other symbols, pass `alphabet`")
+    data = sequence.encode("ascii", "replace") if isinstance(sequence, str) else sequence
+    require(len(data) <= MAX_LENGTH, f"the sequence has over {MAX_LENGTH:,} symbols; split it")
+    symbols, ambiguous = _RESIDUES[name]
+    codes = dict.fromkeys(" \t\r\n", _SKIPPED) | dict.fromkeys(ambiguous, UNKNOWN) | Alphabet(symbols).index
+    codes |= {"U": codes["T"]} if name == "dna" else {}
+    code_of = np.array([codes.get(chr(byte).upper() if byte < 128 else "", _FOREIGN) for byte in range(256)], np.int32)
+    if foreign := data.translate(None, bytes(np.flatnonzero(code_of != _FOREIGN).tolist())):
+        at = data.index(foreign[:1])
+        raise ValueError(
+            f"{sequence[at : at + 1]!r} at position {at} is not {name}; for other symbols, pass `alphabet`"
+        )
+    return _Letters(tuple(symbols), np.frombuffer(data, np.uint8), code_of)

@@ -1,0 +1,221 @@
+"""Dynamics: how symbols drive a state vector. They are immutable, and work on an alphabet's codes."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import vectors
+from .._core.dynamics import FractalStepper, RecurrentStepper, Stepper
+from ..alphabet import Alphabet
+from ..arrays import Array, Seed, aligned
+from ..blocks import spans
+from ..errors import require, require_choice, require_count
+from ..storage import Record, Storable
+
+ACTIVATIONS = ("linear", "sigmoid", "tanh")
+MAX_UNITS = 4096
+Vertices = Literal["binary", "one-hot"] | ArrayLike
+_FLOATS_PER_BLOCK = 2**18
+
+
+class Dynamics(Storable):
+    """A state vector that each symbol moves. An unknown symbol, or a new sequence, puts it back to the start."""
+
+    alphabet: Alphabet | None = None  # that the codes stand for, if the dynamics were made for one
+    n_symbols: int | None
+    n_units: int
+
+    def states(self, codes: ArrayLike) -> Array:
+        """The state after each code, as a float32 array of shape (length, n_units)."""
+        codes = np.asarray(codes)
+        valid = codes.ndim == 1 and (not codes.size or codes.dtype.kind in "iu")
+        require(valid, "dynamics take a flat array of integer codes; a fitted machine's `states` takes symbols")
+        require(codes.max(initial=0) < (self.n_symbols or 2**31), f"these dynamics have {self.n_symbols} symbols")
+        return self._states(np.ascontiguousarray(codes, np.int32))
+
+    def _states(self, codes: Array) -> Array:
+        states = np.empty((len(codes), self.n_units), np.float32)
+        for _ in self._blocks(codes, states):
+            pass
+        return states
+
+    def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
+        """Yield the states a block at a time, so that memory does not grow as length times units."""
+        stepper = self._stepper()
+        state = stepper.initial_state()
+        for block in spans(len(codes), max(_FLOATS_PER_BLOCK // self.n_units, 2**14)):
+            states = np.empty((block.stop - block.start, self.n_units), np.float32) if out is None else out[block]
+            stepper.drive(codes[block], state, states)
+            require(
+                not self._may_diverge or np.isfinite(states).all(), "the states grow without bound; use smaller weights"
+            )
+            yield block, states
+
+    @property
+    def _may_diverge(self) -> bool:
+        return False
+
+    def _stepper(self) -> Stepper:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.n_units} units over {self.n_symbols} symbols>"
+
+
+class FractalDynamics(Dynamics, kind="fractal dynamics"):
+    """The chaos game: each symbol takes the state to `ratio * state + (1 - ratio) * vertex`, from the centre.
+
+    Args:
+        vertices: A row for each symbol.
+        ratio: The contraction ratio.
+        memory: If given, the state depends on just this many last symbols (footnote 6 of the bias paper).
+    """
+
+    def __init__(self, vertices: ArrayLike, ratio: float = 0.5, memory: int | None = None) -> None:
+        self.vertices = frozen_weights("vertices", vertices, (None, None))
+        require(0 < ratio < 1, f"the contraction ratio must be between 0 and 1, not {ratio!r}")
+        if memory is not None:
+            require_count("memory", memory, maximum=1000)
+        self.ratio, self.memory = float(ratio), memory
+        self.n_symbols, self.n_units = self.vertices.shape
+        require_count("the number of units", self.n_units, maximum=MAX_UNITS)
+
+    @classmethod
+    def of(cls, n_symbols: int, vertices: Vertices = "binary", ratio: float = 0.5, memory: int | None = None) -> Self:
+        """Put the symbols at corners of a cube: those that spell their codes in "binary", or an axis each."""
+        if isinstance(vertices, str):
+            require_choice("vertices", vertices, "binary", "one-hot")
+            if vertices == "binary":
+                vertices = np.arange(n_symbols)[:, None] >> np.arange(max(n_symbols - 1, 1).bit_length()) & 1
+            else:
+                require(n_symbols <= MAX_UNITS, f'"one-hot" allows {MAX_UNITS:,} symbols; use "binary" for more')
+                vertices = np.eye(n_symbols)
+        return cls(vertices, ratio, memory)
+
+    @property
+    def initial_state(self) -> Array:
+        centre: Array = self.vertices.min(axis=0) / 2 + self.vertices.max(axis=0) / 2
+        return centre
+
+    def _stepper(self) -> Stepper:
+        return FractalStepper((1 - self.ratio) * self.vertices, self.ratio, self.initial_state, self.memory or 0)
+
+    def _to_record(self) -> Record:
+        return {"vertices": self.vertices, "ratio": self.ratio, "memory": self.memory}
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        return cls(**record)
+
+
+class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
+    """Eq. 1 of the correction paper: `f(recurrent_weights @ state + input_weights[:, symbol] + bias)`.
+
+    The activation f is "sigmoid", "tanh" or "linear". The state starts at the centre of its range unless given.
+    """
+
+    def __init__(
+        self,
+        recurrent_weights: ArrayLike,
+        input_weights: ArrayLike,
+        activation: str = "sigmoid",
+        *,
+        bias: ArrayLike | None = None,
+        initial_state: ArrayLike | None = None,
+        alphabet: Alphabet | None = None,
+    ) -> None:
+        require_choice("activation", activation, *ACTIVATIONS)
+        self.activation, self.alphabet = activation, alphabet
+        self.input_weights = frozen_weights("input_weights", input_weights, (None, alphabet and len(alphabet)))
+        n, self.n_symbols = self.input_weights.shape
+        require_count("the number of units", n, maximum=MAX_UNITS)
+        self.n_units = n
+        self.recurrent_weights = frozen_weights("recurrent_weights", recurrent_weights, (n, n))
+        self.bias = frozen_weights("bias", np.zeros(n) if bias is None else bias, (n,))
+        centre = np.full(n, 0.5 if activation == "sigmoid" else 0)
+        self.initial_state = frozen_weights("initial_state", centre if initial_state is None else initial_state, (n,))
+        rows = self.recurrent_weights.T, self.input_weights.T + self.bias, self.initial_state[None]
+        self._padded = [aligned(np.pad(each, ((0, 0), (0, -n % 16)))) for each in rows]
+
+    @classmethod
+    def random(
+        cls,
+        n_symbols: int,
+        n_units: int = 5,
+        weight_range: float = 1.0,
+        activation: str = "sigmoid",
+        random_state: Seed = None,
+    ) -> Self:
+        """An untrained net, with every weight drawn evenly from ±`weight_range`."""
+        require_count("n_units", n_units, maximum=MAX_UNITS)
+        require(0 < weight_range < 1e6, f"weight_range must be a positive number, not {weight_range!r}")
+        weights = np.random.default_rng(random_state).uniform(
+            -weight_range, weight_range, (n_units, n_units + n_symbols)
+        )
+        return cls(weights[:, :n_units], weights[:, n_units:], activation)
+
+    @property
+    def _may_diverge(self) -> bool:
+        return self.activation == "linear"
+
+    def _stepper(self) -> Stepper:
+        recurrent, inputs, [initial] = self._padded
+        return RecurrentStepper(recurrent, inputs, initial, ACTIVATIONS.index(self.activation), vectors.path)
+
+    def _to_record(self) -> Record:
+        names = "recurrent_weights", "input_weights", "activation", "bias", "initial_state"
+        return {name: getattr(self, name) for name in names} | {"alphabet": self.alphabet and self.alphabet.to_record()}
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        return cls(**record | {"alphabet": record["alphabet"] and Alphabet(**record["alphabet"])})
+
+
+class FunctionDynamics(Dynamics):
+    """Any function from a sequence's codes to its states. The state before the first symbol is taken to be zero."""
+
+    n_symbols = None
+
+    def __init__(self, function: Callable[[Array], Any]) -> None:
+        self.function = function
+        self.n_units = self._call(np.zeros(2, np.int64), None).shape[1]
+
+    def _call(self, codes: Array, n_units: int | None) -> Array:
+        states = self.function(codes.astype(np.int64))
+        states = states.detach().cpu() if hasattr(states, "detach") else states  # a PyTorch tensor
+        return frozen_weights(f"the states for {len(codes):,} symbols", states, (len(codes), n_units))
+
+    def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
+        """The function cannot be resumed, so it is given each whole run of known symbols."""
+        cuts = sorted({0, *np.flatnonzero(codes < 0).tolist(), len(codes)})
+        for begin, end in pairwise(cuts):
+            states = np.empty((end - begin, self.n_units), np.float32) if out is None else out[begin:end]
+            states[0], n_resets = 0, int(codes[begin] < 0)
+            if end > begin + n_resets:
+                states[n_resets:] = self._call(codes[begin + n_resets : end], self.n_units)
+            for block in spans(end - begin, 2**14):
+                yield slice(begin + block.start, begin + block.stop), states[block]
+
+    def _stepper(self) -> Stepper:
+        raise self._refusal("sample or correct")
+
+    def _refusal(self, action: str) -> ValueError:
+        return ValueError(f"a machine whose dynamics are a Python function cannot {action}; its to_automaton() can")
+
+    def _to_record(self) -> Record:
+        raise self._refusal("be saved")
+
+
+def frozen_weights(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Array:
+    """A read-only float32 copy. `None` in the shape allows any size but zero."""
+    array = np.asarray(values).astype(np.float64)
+    fits = array.ndim == len(shape) and array.size and all(n in (None, m) for n, m in zip(shape, array.shape))
+    wanted = ", ".join("any" if n is None else str(n) for n in shape)
+    require(fits, f"{name} must have the shape ({wanted}), not {array.shape}")
+    require(np.all(abs(array) < 1e15), f"{name} must be finite and below 1e15, without NaN")
+    array = array.astype(np.float32, order="C")
+    array.flags.writeable = False
+    return array
