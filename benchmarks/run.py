@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines"]
+SUITES = ["fitting", "decoding", "machines", "repair"]
 
 
 def main() -> None:

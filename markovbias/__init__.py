@@ -3,9 +3,11 @@
 from .alphabet import UNKNOWN_COST, Alphabet
 from .analysis.chaos import chaos_game, frequency_matrix
 from .analysis.series import symbolize
-from .correction.channel import Channel
+from .correction.channel import Channel, Rule
 from .correction.corrector import Corrector
-from .correction.edits import Correction, Edit, apply_edits
+from .correction.edits import Alternative, Correction, Edit, apply_edits
+from .correction.english import correct, english
+from .correction.evaluation import Evaluation, evaluate
 from .errors import ModelFileError, NoPathError, NotFittedError
 from .models.automaton import Automaton
 from .models.contexts import Context
@@ -25,6 +27,7 @@ __all__ = [
     "UNKNOWN_COST",
     "VLMM",
     "Alphabet",
+    "Alternative",
     "Automaton",
     "Channel",
     "Cluster",
@@ -33,6 +36,7 @@ __all__ = [
     "Corrector",
     "Dynamics",
     "Edit",
+    "Evaluation",
     "FractalDynamics",
     "KMeans",
     "ModelFileError",
@@ -40,9 +44,13 @@ __all__ = [
     "NotFittedError",
     "PredictionMachine",
     "RecurrentDynamics",
+    "Rule",
     "StochasticAutomaton",
     "apply_edits",
     "chaos_game",
+    "correct",
+    "english",
+    "evaluate",
     "frequency_matrix",
     "load",
     "symbolize",

@@ -34,8 +34,9 @@ class Storable:
             if isinstance(value, Storable):
                 return {"record": value._to_record(), "kind": value._kind}
             if isinstance(value, np.ndarray):
-                arrays[name := f"array{len(arrays)}"] = _narrowed(value)
-                return {"array": name}
+                parts = {f"array{k}": part for k, part in enumerate(_narrowed(value), len(arrays))}
+                arrays.update(parts)
+                return {"array": list(parts)}
             require(isinstance(value, np.generic), f"a {type(value).__name__} cannot be saved in a model file")
             return np.asarray(value).item()
 
@@ -78,7 +79,7 @@ def _read_archive(archive: Any) -> Storable:
 
     def restore(value: Record) -> Any:
         if value.keys() == {"array"}:
-            return archive[value["array"]]
+            return _widened(*(archive[name] for name in value["array"]))
         if value.keys() == {"kind", "record"}:
             return Storable._kinds[value["kind"]]._from_record(value["record"])
         return value
@@ -93,7 +94,7 @@ def checked_integers(record: Record, name: str, length: int | None = None, *, be
     array = np.asarray(record[name])
     require(array.dtype.kind in "iub" and array.ndim == 1 and length in (None, len(array)), f"{name} has a wrong shape")
     require(not array.size or (array.min() >= 0 and int(array.max()) < below), f"{name} is out of range")
-    return array.astype(np.int32)
+    return array.astype(np.int32, copy=False)
 
 
 def checked_floats(record: Record, name: str, shape: tuple[int, ...], *, infinite: bool = False) -> Array:
@@ -104,8 +105,27 @@ def checked_floats(record: Record, name: str, shape: tuple[int, ...], *, infinit
     return np.ascontiguousarray(array, np.float32)
 
 
-def _narrowed(array: Array) -> Array:
-    """Most counts and symbols fit a byte or two."""
-    if array.dtype.kind != "i" or not array.size or array.min() < 0:
+def _narrowed(array: Array) -> list[Array]:
+    """Most counts and symbols fit a byte. Such an array is kept as bytes, and the values that 255 stands for."""
+    if array.dtype == bool and array.ndim == 1:
+        return [np.packbits(array), np.array(len(array))]
+    if array.dtype == np.int32 and array.size and array.min() >= 0 and np.mean(array >= 255) < 0.5:
+        return [array.clip(max=255).astype(np.uint8), array[array >= 255]]
+    return [array]
+
+
+def _widened(array: Array, rest: Array | None = None) -> Array:
+    if rest is None:
         return array
-    return array.astype(np.min_scalar_type(array.max()))
+    if rest.ndim == 0:
+        require(rest <= 8 * len(array), "an array of flags is too short")
+        return np.unpackbits(array, count=int(rest)).view(bool)
+    wide = array.astype(np.int32)
+    wide[array == 255] = rest
+    return wide
+
+
+def checked_flags(record: Record, name: str, length: int) -> Array:
+    flags = np.asarray(record[name])
+    require(flags.dtype == bool and flags.shape == (length,), f"{name} has a wrong shape")
+    return flags

@@ -25,6 +25,7 @@ cdef double PER_SYMBOL = 1.5  # about what the best path pays a symbol, for judg
 cdef struct Candidate:
     state_t state
     double cost, rank
+    float grace   # how far past the threshold it may go
     index_t node  # where it comes from; once merged into a hypothesis, its own
     index_t label
 
@@ -70,8 +71,8 @@ cdef class Beam:
     cdef const float[::1] keep_cost, edit_cost
     cdef const float[:, ::1] outlooks
     cdef const symbol_t[::1] noisy, kept
-    cdef float any_cost, unknown_cost
-    cdef double threshold
+    cdef float any_cost, unknown_cost, grace
+    cdef const float[::1] threshold  # by position
     cdef Py_ssize_t width, t
     cdef double ceiling  # the highest rank still worth having at t + 1
     cdef Frontier[RING] waiting
@@ -82,7 +83,8 @@ cdef class Beam:
     cdef float[::1] surcharge
 
     def __init__(self, Machine machine not None, rules, observed, outlooks not None, outlook_row not None, width,
-                 threshold):
+                 threshold not None, grace):
+        self.grace = grace
         self.machine, self.index, self.width, self.threshold = machine, StateIndex(), width, threshold
         self.lattice = Lattice(rules.cells, observed.kept, rules.model_weight)
         self.first_rule, self.keep_cost = rules.first, rules.keep_cost
@@ -106,7 +108,7 @@ cdef class Beam:
         with nogil:
             self.lattice.add_node(-1)
             for i in range(starts.shape[0]):
-                enter(&self.waiting[0], Candidate(starts[i], start_costs[i], start_costs[i], 0, KEEP))
+                enter(&self.waiting[0], Candidate(starts[i], start_costs[i], start_costs[i], 0, 0, KEEP))
             for t in range(n + 1):
                 self.t = t
                 self.gather()
@@ -123,12 +125,12 @@ cdef class Beam:
         cdef Frontier* frontier = &self.waiting[self.t % RING]
         cdef Candidate* items = frontier.items
         cdef Step* step
-        cdef double rank, least = frontier.best, limit = min(least + self.threshold, DBL_MAX)
+        cdef double rank, least = frontier.best, limit = min(least + self.threshold[self.t], DBL_MAX)
         cdef Py_ssize_t i, n = 0, best = 0, base = self.lattice.n_nodes, first_step = self.lattice.n_steps
         for i in range(frontier.size):
             rank, items[n] = items[i].rank, items[i]
             best = n if rank <= least else best
-            n += rank <= limit
+            n += rank <= limit + items[n].grace
         self.machine.tick()
         self.index.clear(min(n, self.width))
         self.alive.size = 0
@@ -157,9 +159,10 @@ cdef class Beam:
         self.machine.settle(&candidate.state, &key)
         cdef index_t at = self.index.setdefault(key, self.alive.size)
         if at == self.alive.size:
-            enter(&self.alive, Candidate(candidate.state, INFINITY, INFINITY, base + at, KEEP))
+            enter(&self.alive, Candidate(candidate.state, INFINITY, INFINITY, 0, base + at, KEEP))
             self.lattice.add_node(self.t)
         cdef Candidate* hypothesis = &self.alive.items[at]
+        hypothesis.grace = max(hypothesis.grace, candidate.grace)
         if candidate.cost < hypothesis.cost:
             hypothesis.state, hypothesis.cost = candidate.state, candidate.cost
             self.lattice.nodes[base + at].best_step = self.lattice.n_steps
@@ -168,7 +171,7 @@ cdef class Beam:
         return 0
 
     cdef int expand(self) except -1 nogil:
-        self.ceiling = min(self.waiting[(self.t + 1) % RING].best + self.threshold, DBL_MAX)
+        self.ceiling = min(self.waiting[(self.t + 1) % RING].best + self.threshold[self.t + 1], DBL_MAX)
         if not self.is_editable(self.t):
             return self.keep_symbol(0)
         self.keep_symbol(self.keep_cost[self.noisy[self.t]])
@@ -182,11 +185,11 @@ cdef class Beam:
         return &self.outlooks[self.outlook_row[self.t + n_read - 1], 0]
 
     cdef inline int propose(self, Py_ssize_t n_read, state_t state, double cost, float outlook, index_t node,
-                            index_t label) except -1 nogil:
-        if cost + outlook <= self.ceiling + (n_read - 1) * PER_SYMBOL:
-            enter(&self.waiting[(self.t + n_read) % RING], Candidate(state, cost, cost + outlook, node, label))
+                            index_t label, float grace) except -1 nogil:
+        if cost + outlook <= self.ceiling + (n_read - 1) * PER_SYMBOL + grace:
+            enter(&self.waiting[(self.t + n_read) % RING], Candidate(state, cost, cost + outlook, grace, node, label))
             if n_read == 1:
-                self.ceiling = min(self.ceiling, cost + outlook + self.threshold)
+                self.ceiling = min(self.ceiling, cost + outlook + self.threshold[self.t + 1])
         return 0
 
     cdef int keep_symbol(self, float channel_cost) except -1 nogil:
@@ -195,18 +198,21 @@ cdef class Beam:
         cdef const Candidate* hypothesis
         cdef Py_ssize_t i, k
         cdef Move move
-        cdef double cost
+        cdef double cost, budget
+        # What the leader becomes by changing nothing is every edit's main rival, so confidences need it to survive.
+        self.alive.items[0].grace = self.grace
         for i in range(self.alive.size):
             hypothesis = &self.alive.items[i]
             cost = hypothesis.cost + channel_cost
+            budget = self.ceiling + hypothesis.grace - cost - outlook
+            self.machine.n_moves = 0
             if symbol < 0:
-                self.propose(1, self.machine.root, cost + self.unknown_cost, outlook, hypothesis.node, KEEP)
-            elif cost + outlook <= self.ceiling:
-                self.machine.n_moves = 0
-                self.machine.push_moves_on(hypothesis.state, symbol, self.ceiling - cost - outlook)
-                for k in range(self.machine.n_moves):
-                    move = self.machine.moves[k]
-                    self.propose(1, move.target, cost + move.cost, outlook, hypothesis.node, KEEP)
+                self.machine.push(self.machine.root, symbol, self.unknown_cost)
+            elif budget >= 0:
+                self.machine.push_moves_on(hypothesis.state, symbol, budget)
+            for k in range(self.machine.n_moves):
+                move = self.machine.moves[k]
+                self.propose(1, move.target, cost + move.cost, outlook, hypothesis.node, KEEP, hypothesis.grace)
         return 0
 
     cdef int substitute_any(self) except -1 nogil:
@@ -225,7 +231,7 @@ cdef class Beam:
                     move = self.machine.moves[k]
                     if move.symbol != self.kept[self.t]:
                         self.propose(1, move.target, cost + move.cost, wanted.surcharge[move.symbol], hypothesis.node,
-                                     SUBSTITUTE - move.symbol)
+                                     SUBSTITUTE - move.symbol, 0)
         return 0
 
     cdef int apply_rules(self) except -1 nogil:
@@ -299,7 +305,7 @@ cdef class Beam:
         if budget < 0:
             return 0
         if n_done >= min(rule.n_clean, MAX_CLEAN):
-            return self.propose(rule.n_noisy, state, cost, offer.outlook, node, offer.rule)
+            return self.propose(rule.n_noisy, state, cost, offer.outlook, node, offer.rule, 0)
         self.machine.settle(&state, &key)
         self.machine.push_moves_on(state, rule.clean[n_done], budget)
         for k in range(begin, self.machine.n_moves):
@@ -317,4 +323,6 @@ cdef class Beam:
         self.lattice.nodes[last].best_step = self.lattice.n_steps + best
         for i in range(self.alive.size):
             self.lattice.add_step(alive[i].node, last, KEEP, alive[i].cost - alive[best].cost)
+        self.lattice.first_step[self.t + 2] = self.lattice.n_steps
+        self.lattice.weigh()
         return 0

@@ -7,6 +7,8 @@ from libc.math cimport INFINITY, exp, expf, logf
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memset
 
+from heapq import heappop, heappush
+
 import numpy as np
 
 cdef enum:
@@ -26,7 +28,7 @@ cdef class Lattice:
     def __init__(self, rule_cells not None, kept not None, sharpness):
         self.rule_cells, self.kept, self.sharpness = rule_cells, kept, sharpness
         self.rules = <const Rule*>&self.rule_cells[0, 0]
-        self.first_node, self.first_step = np.zeros((2, len(kept) + 2), np.int32)
+        self.first_node, self.first_step = np.zeros((2, len(kept) + 3), np.int32)
 
     def __dealloc__(self):
         free(self.nodes)
@@ -94,29 +96,49 @@ cdef class Lattice:
                 total += share * exp(self.nodes[i].forward + self.nodes[i].backward - self.nodes[0].backward)
         return min(total, 1)
 
-    def best_edits(self, index_t margin):
-        """Return the best path's clean symbols, its edits, and their confidences.
+    def paths(self):
+        """Yield paths with their posteriors, best first. A path is its steps, from the first symbol to the last.
+
+        Every path is the best one but for some detours, and a detour costs its step's slack. Each path that comes off
+        the heap adds those that differ from it by one more detour, nearer the start.
+        """
+        cdef index_t[::1] route = np.empty(self.kept.shape[0] + 2, np.int32)
+        cdef index_t node, step, at, n_taken, n_detours, last, taken
+        cdef const Node* nodes = self.nodes
+        heap = [(0.0, ())]
+        while heap:
+            slack, detours = heappop(heap)
+            node, at, n_taken, n_detours = self.n_nodes - 1, route.shape[0], 0, len(detours)
+            while node:
+                step = nodes[node].best_step
+                if n_taken < n_detours and self.steps[detours[n_taken]].target == node:
+                    step, n_taken = detours[n_taken], n_taken + 1
+                at -= 1
+                route[at], node = step, self.steps[step].source
+            yield np.array(route[at + 1:route.shape[0] - 1]), exp(-self.sharpness * slack - nodes[0].backward)
+
+            last = self.steps[detours[n_detours - 1]].target if detours else self.n_nodes
+            for taken in np.asarray(route[at:]).tolist():
+                node = self.steps[taken].target
+                for step in range(self.first_step[nodes[node].position], self.first_step[nodes[node].position + 1]):
+                    if self.steps[step].target == node < last and step != taken:
+                        heappush(heap, (slack + max(self.steps[step].slack, 0), (*detours, step)))
+
+    def edits_along(self, const index_t[::1] path not None, index_t margin):
+        """Return a path's clean symbols, its edits, and their confidences.
 
         An edit is the start and end of what it replaces, and of its replacement among the clean symbols. With a
         `margin`, adjacent changes form one edit, and paths that place the same change up to `margin` steps away agree.
         """
-        cdef Py_ssize_t n = self.kept.shape[0], n_steps = 0, n_edits = 0, i, stop, left, right
-        clean_array, edit_array = np.empty(MAX_CLEAN * (n + 1), np.int32), np.empty((n, 4), np.int32)
-        confidence_array = np.empty(n)
+        cdef Py_ssize_t n_steps = path.shape[0], n_edits = 0, i, stop, left, right
+        clean_array, edit_array = np.empty(MAX_CLEAN * (n_steps + 1), np.int32), np.empty((n_steps, 4), np.int32)
+        confidence_array = np.empty(n_steps)
         cdef symbol_t[::1] clean = clean_array
         cdef index_t[:, ::1] edits = edit_array
         cdef double[::1] confidence = confidence_array
-        cdef index_t[::1] path, noisy_at, clean_at
-        path, noisy_at, clean_at = np.zeros((3, n + 2), np.int32)
-        cdef index_t node = self.steps[self.nodes[self.n_nodes - 1].best_step].source
+        cdef index_t[::1] noisy_at = np.zeros(n_steps + 1, np.int32), clean_at = np.zeros(n_steps + 1, np.int32)
         with nogil:
-            self.weigh()
-            while self.nodes[node].position > 0:
-                n_steps += 1
-                path[n - n_steps] = self.nodes[node].best_step
-                node = self.steps[self.nodes[node].best_step].source
             for i in range(n_steps):
-                path[i] = path[n - n_steps + i]
                 noisy_at[i + 1] = self.nodes[self.steps[path[i]].target].position
                 clean_at[i + 1] = clean_at[i] + self.spell(&self.steps[path[i]], &clean[clean_at[i]])
             i = 0

@@ -6,7 +6,7 @@ the high 32, so that most depths are counted without touching the text.
 """
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from markovbias._core.common cimport count_t, flag_t, index_t, prefetch, symbol_t
 
@@ -117,17 +117,23 @@ def match_arcs(const index_t[::1] first not None, const index_t[::1] link not No
 
     Returns whether every arc has one, as in any tree of real counts.
     """
-    cdef index_t state, arc, other, stop
-    cdef bint complete = True
+    cdef index_t state, arc, other, low, n
+    cdef index_t[256] arc_on
+    cdef bint complete = True, small
     with nogil:
+        memset(arc_on, 0, sizeof(arc_on))
         for state in range(begin, end):
             if state + 2 * LOOKAHEAD < end:
                 prefetch(&first[link[state + 2 * LOOKAHEAD]])
                 prefetch(&symbol[0] + first[link[state + LOOKAHEAD]])
-            other, stop = first[link[state]], first[link[state] + 1]
+            low = first[link[state]]
+            n = first[link[state] + 1] - low
+            small = 0 < n <= 32 and symbol[low + n - 1] < 256
+            for other in range(low, low + n * small):  # cheaper than a search for each arc
+                arc_on[symbol[other]] = other
             for arc in range(first[state], first[state + 1]):
-                other = locate(&symbol[0], other, stop - other, symbol[arc])
-                complete &= other < stop and symbol[other] == symbol[arc]
+                other = arc_on[symbol[arc] & 255] if small else locate(&symbol[0], low, n, symbol[arc])
+                complete &= (0 <= other - low < n) & (symbol[other] == symbol[arc])
                 shorter[arc] = other
     return complete
 

@@ -53,9 +53,9 @@ def test_a_file_that_lies_is_refused_or_harmless(model, path):
     rng, n_refused = np.random.default_rng(0), 0
 
     def lie(arrays):
-        name = rng.choice(sorted(arrays.keys() - {"header"}))
-        array = arrays[name].astype(np.float32 if arrays[name].dtype.kind == "f" else np.int64)
-        array.flat[rng.integers(array.size)] = rng.choice([-1, 0, 1, 2, 7, 10**6, 2**31 - 1])
+        name = rng.choice([name for name, array in arrays.items() if name != "header" and array.size and array.ndim])
+        array = arrays[name].astype(np.float32 if arrays[name].dtype.kind == "f" else rng.choice([np.int64, np.uint8]))
+        array.flat[rng.integers(array.size)] = rng.choice([-1, 0, 1, 2, 7, 10**6, 2**31 - 1]).astype(array.dtype)
         arrays[name] = array[: len(array) - (rng.random() < 0.1)]
 
     for _ in range(60):

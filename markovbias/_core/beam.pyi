@@ -11,6 +11,7 @@ class Beam:
         outlooks: Array,
         outlook_row: Array,
         width: int,
-        threshold: float,
+        threshold: Array,
+        grace: float,
     ) -> None: ...
     def search(self, starts: Array, start_costs: Array) -> Lattice | int: ...

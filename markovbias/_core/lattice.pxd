@@ -9,6 +9,7 @@ cdef enum:
 
 cdef struct Rule:
     float cost
+    index_t is_copy
     index_t n_noisy
     index_t n_clean
     symbol_t noisy[MAX_NOISY]

@@ -1,19 +1,103 @@
 """The commands that repair text."""
 
+import json
+import zipfile
+
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
-from ..formats.text import read_chunks
+from ..correction.english import english
+from ..correction.evaluation import evaluate
+from ..formats.reports import WRITERS
+from ..formats.rules import read_rules
+from ..formats.text import read_chunks, read_text
 from ..models.base import Model
 from ..models.machines import PredictionMachine
-from .options import Args, Commands, add_command, load_as, refuse_overwriting, run_options, write_text
+from .options import (
+    Args,
+    Commands,
+    Parser,
+    add_command,
+    load_as,
+    print_table,
+    refuse_overwriting,
+    run_options,
+    write_text,
+)
+
+_READY_MADE = {"spaces": Channel.lost_spaces, "diacritics": Channel.lost_diacritics}
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "correct", correct)
     parser.add_argument("file", nargs="?", default="-", help="default: standard input")
-    parser.add_argument("-m", "--model", required=True, metavar="FILE")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    parser.add_argument("--noise", type=float, required=True, metavar="RATE", help="of uniform substitutions")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--format", choices=WRITERS, default="text", help="default: text")
+    form.add_argument("--alternatives", type=int, metavar="N", help="list the N likeliest readings of a short text")
+    _add_corrector_options(parser)
+
+    parser = add_command(commands, "learn-errors", learn_errors)
+    _add_pair(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the channel file to write")
+    parser.add_encoding()
+    parser.add_jobs()
+
+    parser = add_command(commands, "evaluate", evaluate_files)
+    _add_pair(parser)
+    parser.add_argument(
+        "--corrected", metavar="FILE", help="a finished correction; without it, the noisy text is corrected"
+    )
+    _add_corrector_options(parser)
+
+
+def correct(args: Args) -> None:
+    """Repair corrupted text. With no options, it is taken to be English with unknown OCR errors."""
+    refuse_overwriting(args.output, args.file, args.model, args.channel, args.words, args.sample)
+    corrector = _corrector(args)
+    if args.alternatives is not None:
+        readings = corrector.alternatives(read_text(args.file, args.encoding), args.alternatives)
+        lines = (json.dumps({"probability": each.probability, "corrected": each.corrected}) + "\n" for each in readings)
+        write_text(lines, args.output)
+        return
+    pieces = corrector.correct_stream(read_chunks(args.file, args.encoding))
+    report = WRITERS[args.format](pieces, "standard input" if args.file == "-" else args.file)
+    write_text(report, args.output, args.encoding if args.format in ("text", "diff") else "ascii")
+
+
+def learn_errors(args: Args) -> None:
+    """Learn a channel from noisy text and its correction."""
+    refuse_overwriting(args.output, args.noisy, args.clean)
+    noisy, clean = read_text(args.noisy, args.encoding), read_text(args.clean, args.encoding)
+    Channel.from_pairs(noisy=noisy, clean=clean, **run_options(args)).save(args.output)
+
+
+def evaluate_files(args: Args) -> None:
+    """Measure a correction against the true text."""
+    noisy, clean = read_text(args.noisy, args.encoding), read_text(args.clean, args.encoding)
+    corrected = read_text(args.corrected, args.encoding) if args.corrected else _corrector(args).correct(noisy)
+    result = evaluate(noisy=noisy, clean=clean, corrected=corrected)
+    rates = ("CER", result.cer_before, result.cer_after), ("WER", result.wer_before, result.wer_after)
+    print_table([("", "before", "after"), *((name, f"{before:.3%}", f"{after:.3%}") for name, before, after in rates)])
+    print(f"\nedits: {result.edits_right:,} right, {result.edits_wrong:,} wrong, {result.edits_neutral:,} neutral")
+    if result.cer_before:
+        print(f"errors removed: {result.errors_removed:.1%}")
+
+
+def _add_pair(parser: Parser) -> None:
+    parser.add_argument("--noisy", required=True, metavar="FILE")
+    parser.add_argument("--clean", required=True, metavar="FILE", help="the same text, correct")
+
+
+def _add_corrector_options(parser: Parser) -> None:
+    parser.add_argument("-m", "--model", metavar="FILE", help="default: the bundled English model")
+    noise = parser.add_mutually_exclusive_group()
+    noise.add_argument("--channel", metavar="FILE", help="from learn-errors, or a table of rules")
+    noise.add_argument("--lost", choices=_READY_MADE, help="restore these")
+    noise.add_argument("--noise", type=float, metavar="RATE", help="the paper's uniform substitutions")
+    parser.add_argument("--min-confidence", type=float, metavar="P", help="leave out edits below this")
+    parser.add_argument("--words", metavar="FILE", help="words to leave alone, and to correct towards")
+    parser.add_argument("--sample", metavar="FILE", help="clean text of the same kind")
+    parser.add_argument("--protect", action="append", default=[], metavar="REGEX", help="leave its matches alone")
     parser.add_argument("--search", choices=["beam", "viterbi"], default="beam")
     parser.add_argument("--beam-width", type=int, metavar="N")
     parser.add_argument("--automaton", action="store_true", help="decode a prediction machine through its automaton")
@@ -21,12 +105,27 @@ def add_commands(commands: Commands) -> None:
     parser.add_jobs()
 
 
-def correct(args: Args) -> None:
-    """Repair corrupted text."""
-    refuse_overwriting(args.output, args.file, args.model)
-    model, channel = load_as(Model, args.model), Channel.uniform(args.noise)
+def _corrector(args: Args) -> Corrector:
+    model = load_as(Model, args.model) if args.model else english()
     if isinstance(model, PredictionMachine) and (args.automaton or args.search == "viterbi"):
         model = model.to_automaton()
-    corrector = Corrector(model, channel, search=args.search, beam_width=args.beam_width, **run_options(args))
-    pieces = corrector.correct_stream(read_chunks(args.file, args.encoding))
-    write_text((piece.corrected for piece in pieces), args.output, args.encoding)
+    return Corrector(
+        model,
+        _channel(args),
+        min_confidence=args.min_confidence,
+        words=read_text(args.words, args.encoding).split() if args.words else (),
+        sample=read_text(args.sample, args.encoding) if args.sample else "",
+        protect=args.protect,
+        search=args.search,
+        beam_width=args.beam_width,
+        **run_options(args),
+    )
+
+
+def _channel(args: Args) -> Channel | None:
+    if args.channel:
+        saved = args.channel.endswith(".npz") or zipfile.is_zipfile(args.channel)
+        return load_as(Channel, args.channel) if saved else read_rules(args.channel, args.encoding)
+    if args.lost:
+        return _READY_MADE[args.lost]()
+    return None if args.noise is None else Channel.uniform(args.noise)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..correction.channel import Channel
 from ..errors import require
 from ..estimator import Estimator
 from ..formats.text import read_text
@@ -118,6 +119,8 @@ def inspect(args: Args) -> None:
     print(loaded)
     if isinstance(loaded, Model):
         print(f"{len(loaded.alphabet_):,} symbols: {loaded.alphabet_}")
+    if isinstance(loaded, Channel) and (rules := loaded.rules()[: args.top]):
+        print_table([("clean", "noisy", "probability"), *((repr(c), repr(n), f"{p:.3g}") for c, n, p in rules)])
     if isinstance(loaded, VLMM):
         print(f"{loaded.n_contexts_:,} contexts, the longest of {loaded.depth_} symbols\n")
         rows = [

@@ -1,60 +1,47 @@
 """How clean symbols become noisy ones."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..alphabet import Alphabet
-from ..arrays import Array
-from ..errors import require
-from ..storage import Record, Storable, checked_floats, checked_integers
-
-MAX_SPAN = 3
-
-
-@dataclass(frozen=True)
-class RuleSet:
-    """Rules over a channel's own symbols. Each side has `MAX_SPAN` codes, padded with -1."""
-
-    symbols: tuple[Any, ...]
-    keep: Array  # the probability that each symbol comes through unchanged
-    clean: Array
-    noisy: Array
-    probability: Array
-
-    def to_record(self) -> Record:
-        sides = {"clean": self.clean.ravel() + 1, "noisy": self.noisy.ravel() + 1}
-        return {"symbols": self.symbols, "keep": self.keep, "probability": self.probability} | sides
-
-    @staticmethod
-    def from_record(record: Record) -> "RuleSet":
-        symbols, n_rules = Alphabet(record["symbols"]).symbols, len(record["probability"])
-        keep = checked_floats(record, "keep", (len(symbols),))
-        probability = checked_floats(record, "probability", (n_rules,))
-        clean, noisy = (
-            checked_integers(record, side, n_rules * MAX_SPAN, below=len(symbols) + 1).reshape(-1, MAX_SPAN) - 1
-            for side in ("clean", "noisy")
-        )
-        require(all(np.all((p >= 0) & (p <= 1)) for p in (keep, probability)), "a probability is out of range")
-        require(all(np.all((side[:, 1:] < 0) | (side[:, :-1] >= 0)) for side in (clean, noisy)), "a rule has a gap")
-        return RuleSet(symbols, keep, clean, noisy, probability)
+from ..blocks import Progress
+from ..errors import require, require_choice
+from ..storage import Record, Storable
+from .glyphs import accented_letters
+from .ruleset import MAX_SPAN, RuleSet
 
 
+class Rule(NamedTuple):
+    """`clean` is read as `noisy`, with this probability wherever it stands."""
+
+    clean: Sequence[Any]
+    noisy: Sequence[Any]
+    probability: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Channel(Storable, kind="channel"):
     """A model of noise. Make one with a class method, and give it to a `Corrector`."""
 
-    def __init__(self, rules: RuleSet | None, uniform_rate: float = 0) -> None:
-        self._rules = rules
-        self._uniform_rate = uniform_rate
+    _rules: RuleSet | None
+    # "plain" is decoded symbol for symbol, as in the paper. The others get the care that real text needs, and a "loss"
+    # strips symbols at a rate that each document shows for itself.
+    _style: Literal["plain", "text", "loss"] = "plain"
+    _uniform_rate: float = 0
+    model_weight: float = 1
+    min_confidence: float = 0
+    error_rate: float = 0  # the misread letters per character that a draft finds in text like the pairs
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
         """With probability `rate`, a symbol is replaced by one of the model's other symbols, all equally likely."""
         require(0 <= rate <= 1, f"the noise rate must be from 0 to 1, not {rate!r}")
-        return cls(None, float(rate))
+        return cls(None, "plain", float(rate))
 
     @classmethod
     def from_matrix(cls, P: ArrayLike, symbols: Iterable[Any], noisy_symbols: Iterable[Any] | None = None) -> Self:
@@ -78,18 +65,85 @@ class Channel(Storable, kind="channel"):
         keep[row[same]] = probability[same]
         clean, noisy = np.full((2, np.count_nonzero(~same), MAX_SPAN), -1, np.int32)
         clean[:, 0], noisy[:, 0] = row[~same], column[~same]
-        return cls(RuleSet(union.symbols, keep, clean, noisy, probability[~same]))
+        return cls(RuleSet(union.symbols, keep, np.arange(len(union)) < len(rows), clean, noisy, probability[~same]))
+
+    @classmethod
+    def from_rules(cls, rules: Iterable[tuple[Sequence[Any], Sequence[Any], float]]) -> Self:
+        """Each rule is (clean, noisy, probability), such as `("m", "rn", 0.01)`. A side has up to three symbols."""
+        table: dict[tuple[tuple[Any, ...], tuple[Any, ...]], float] = {}
+        changed: defaultdict[Any, float] = defaultdict(float)
+        for rule in rules:
+            require(len(rule) == 3, f"a rule is (clean, noisy, probability), not {rule!r}")
+            clean, noisy, probability = tuple(rule[0]), tuple(rule[1]), float(rule[2])
+            require(max(len(clean), len(noisy)) <= MAX_SPAN, f"the rule {rule!r} has over {MAX_SPAN} symbols on a side")
+            require(clean != noisy, f"the rule {rule!r} changes nothing; a symbol is kept whenever no rule applies")
+            require(0 <= probability <= 1, f"the rule {rule!r} needs a probability from 0 to 1")
+            require((clean, noisy) not in table, f"the rule {rule!r} is listed twice")
+            table[clean, noisy] = probability
+            if len(clean) == 1:
+                changed[clean[0]] += probability
+                require(changed[clean[0]] < 1 + 1e-6, f"the probabilities of the rules for {clean[0]!r} sum to over 1")
+        require(table, "there are no rules")
+        keep = {symbol: max(1 - total, 1e-3) for symbol, total in changed.items()}
+        return cls(
+            RuleSet.of(table, keep, (symbol for clean, _ in table for symbol in clean)), "text", min_confidence=0.5
+        )
+
+    @classmethod
+    def from_pairs(
+        cls,
+        *,
+        noisy: str | Iterable[str],
+        clean: str | Iterable[str],
+        n_jobs: int | None = None,
+        progress: Progress = False,
+    ) -> "Channel":
+        """Learn the rules, the model's weight and the confidence gate from corrected text.
+
+        Give two texts, or two lists of matching lines or pages. Line breaks need not agree.
+        """
+        from .pairs import learn_channel
+
+        return learn_channel(noisy, clean, n_jobs, progress)
+
+    @classmethod
+    def lost_spaces(cls) -> Self:
+        """Words have run together: all of them, or only some."""
+        return cls(RuleSet.of({(" ", ""): 1}, {}, " "), "loss")
+
+    @classmethod
+    def lost_diacritics(cls) -> Self:
+        """Letters have lost their accents: all of them, or only some."""
+        rules = dict.fromkeys(accented_letters().items(), 1)
+        return cls(RuleSet.of(rules, {}, accented_letters()), "loss")
+
+    def rules(self) -> list[Rule]:
+        """The rules, likeliest first, as a table that `from_rules` and pandas both take. A uniform channel has none."""
+        if self._rules is None:
+            return []
+        rules = (Rule(*sides, p) for sides, p in zip(self._rules.sides(), self._rules.probability.tolist()))
+        return sorted(rules, key=lambda rule: -rule.probability)
 
     def __repr__(self) -> str:
         if self._rules is None:
             return f"Channel.uniform({self._uniform_rate})"
-        return f"<Channel of {len(self._rules.clean):,} rules>"
+        settings = f"model weight {self.model_weight:g}, least confidence {self.min_confidence:g}"
+        return f"<Channel of {len(self._rules.clean):,} rules, {settings}>"
 
     def _to_record(self) -> Record:
-        return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate}
+        settings = {
+            "style": self._style,
+            "model_weight": self.model_weight,
+            "min_confidence": self.min_confidence,
+            "error_rate": self.error_rate,
+        }
+        return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
         if record["rules"] is None:
             return cls.uniform(record["uniform_rate"])
-        return cls(RuleSet.from_record(record["rules"]))
+        require_choice("the style", record["style"], "plain", "text", "loss")
+        weight, gate, rate = (float(record[name]) for name in ("model_weight", "min_confidence", "error_rate"))
+        require(0.01 <= weight <= 100 and 0 <= gate <= 1 and 0 <= rate <= 1, "a setting is out of range")
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate)

@@ -1,9 +1,12 @@
 """Searching a model and a channel together."""
 
-import math
+import copy
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sized
-from typing import Literal
+from functools import partial
+from itertools import chain, islice
+from typing import Literal, Self
 
 from ..arrays import into_costs
 from ..blocks import Progress, map_blocks, reporting
@@ -12,22 +15,34 @@ from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
 from ..sequences import Input
 from .channel import Channel
-from .chapters import CHAPTER, chapters, like
-from .edits import Correction, apply_edits, concatenate
+from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like
+from .edits import Alternative, Correction, apply_edits, concatenate
+from .outlook import Outlook
 from .plain import PlainDecoder
+from .prior import MIN_CONFIDENCE
+from .repair import TextDecoder
 from .rules import CompiledRules
 from .search import BeamSearch, Search, Start
 from .viterbi import ViterbiSearch
 
-_DEFAULT_WIDTH = 512  # the threshold does the pruning; this only bounds the worst case
+MAX_ALTERNATIVES_LENGTH = 2**14
+_PATHS_PER_ALTERNATIVE = 50
 
 
 class Corrector:
     """Finds the clean sequence that best explains a noisy one.
 
+    With `Channel.uniform` or a matrix, that is all it does. With any other channel, or none, a model of characters
+    treats the input as real text: it keeps the layout, leaves numbers, addresses and identifiers alone, learns the
+    document's own words, and makes only the edits that it is confident of.
+
     Args:
         model: A fitted model, or an automaton, of clean sequences.
-        channel: How the noise came about.
+        channel: How the noise came about. Without one, each document's channel is learned from that document.
+        min_confidence: Leave out edits below this confidence. By default, the channel's.
+        words: Words to leave alone, and to correct towards.
+        sample: Clean text of the same kind, whose words and phrases are treated likewise.
+        protect: Regular expressions, whose matches are left alone.
         search: "beam", or "viterbi", which is exact but needs a small automaton and a channel that only substitutes.
         beam_width: The most hypotheses at a position. Given alone, it is the only limit on the search.
         beam_threshold: Drop hypotheses that cost this many nats more than the best. By default it suits the channel.
@@ -40,8 +55,12 @@ class Corrector:
     def __init__(
         self,
         model: Model,
-        channel: Channel,
+        channel: Channel | None = None,
         *,
+        min_confidence: float | None = None,
+        words: Iterable[str] = (),
+        sample: str = "",
+        protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] = (),
         search: Literal["beam", "viterbi"] = "beam",
         beam_width: int | None = None,
         beam_threshold: float | None = None,
@@ -51,28 +70,38 @@ class Corrector:
         progress: Progress = False,
     ) -> None:
         require(isinstance(model, Model), f"expected a fitted model or an automaton, not {type(model).__name__}")
-        require(isinstance(channel, Channel), f"expected a Channel, not {type(channel).__name__}")
+        require(isinstance(channel, Channel | None), f"expected a Channel, not {type(channel).__name__}")
         require_choice("search", search, "beam", "viterbi")
         require_choice("start", start, "root", "stationary")
         if beam_width is not None:
             require_count("beam_width", beam_width, maximum=2**20)
         require(beam_threshold is None or beam_threshold > 0, f"beam_threshold must be positive: {beam_threshold!r}")
-        self.model, self.channel, self.n_jobs, self.progress = model, channel, n_jobs, progress
+        require(min_confidence is None or search == "beam", 'exact Viterbi gives no confidence; use search="beam"')
+        if min_confidence is None:
+            min_confidence = channel.min_confidence if channel else MIN_CONFIDENCE
+        require(0 <= min_confidence <= 1, f"min_confidence must be from 0 to 1, not {min_confidence!r}")
+        self.model, self.channel, self.min_confidence = model, channel, min_confidence
+        self.n_jobs, self.progress = n_jobs, progress
 
         model = model._frozen()
-        if channel._rules is None:
-            rules = CompiledRules.uniform(channel._uniform_rate, model.alphabet_)
-        else:
-            rules = CompiledRules.of(channel._rules, model.alphabet_)
         initial = _stationary_start(model) if start == "stationary" else None
-        decode: Search
+        searcher: Search
         if search == "viterbi":
-            decode = ViterbiSearch(_finite(model), rules, initial)
+            searcher = _exact_search(model, channel, initial)
         else:
-            if beam_threshold is None:
-                beam_threshold = math.inf if beam_width else _default_threshold(model, rules)
-            decode = BeamSearch(model, rules, beam_width or _DEFAULT_WIDTH, beam_threshold, initial, merge)
-        self._decoder = PlainDecoder(model.alphabet_, rules.alphabet, decode)
+            machine = partial(model._machine, merge)
+            searcher = BeamSearch(model, machine, Outlook(model), beam_width, beam_threshold, initial)
+
+        self._decoder: PlainDecoder | TextDecoder
+        words, patterns = [words] if isinstance(words, str) else list(words), _compiled(protect)
+        if model.alphabet_.kind == "char" and (channel is None or channel._style != "plain"):
+            self._decoder = TextDecoder(model, channel, searcher, words, sample, patterns)
+        else:
+            require(
+                not (words or sample or patterns),
+                "words, sample and protect are for text, not for a uniform or matrix channel",
+            )
+            self._decoder = PlainDecoder(model.alphabet_, _plain_rules(model, channel), searcher)
         self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
 
     def correct(self, noisy: Input) -> Correction:
@@ -80,9 +109,8 @@ class Corrector:
         return self._correct(noisy, self.n_jobs, self.progress)
 
     def correct_many(self, documents: Iterable[Input]) -> list[Correction]:
-        """Correct each of several sequences."""
-        require(not isinstance(documents, str | bytes), "expected several documents; use correct for one")
-        documents, corrections = list(documents), []
+        """Correct each of several sequences by itself. To learn from all of them first, see `adapted_to`."""
+        documents, corrections = list(_several(documents)), []
         with reporting(self.progress, len(documents), "correcting") as advance:
             for correction in map_blocks(lambda document: self._correct(document, 1, False), documents, self.n_jobs):
                 corrections.append(correction)
@@ -96,6 +124,32 @@ class Corrector:
         """
         return self._stream(chunks, self.n_jobs, self.progress, None)
 
+    def alternatives(self, noisy: Input, n: int = 5) -> list[Alternative]:
+        """Up to `n` different readings of a short input, likeliest first. No confidence gate applies."""
+        require_count("n", n, maximum=10_000)
+        data = as_sliceable(noisy)
+        require(
+            len(data) <= MAX_ALTERNATIVES_LENGTH,
+            f"alternatives take up to {MAX_ALTERNATIVES_LENGTH:,} symbols; pass a passage",
+        )
+        readings = self._decoder.for_document().readings(Chapter(data, 0, 0, len(data)), self.n_jobs)
+        found: dict[object, Alternative] = {}
+        for edits, posterior in islice(readings, _PATHS_PER_ALTERNATIVE * n):  # different rules can spell the same text
+            corrected = apply_edits(data, edits)
+            known = found.get(key := tuple(corrected), Alternative(like(noisy, corrected), edits, 0))
+            found[key] = Alternative(known.corrected, known.edits, min(known.probability + posterior, 1))
+            if len(found) >= 3 * n:
+                break
+        return sorted(found.values(), key=lambda alternative: -alternative.probability)[:n]
+
+    def adapted_to(self, documents: Iterable[str]) -> Self:
+        """A new corrector that has learned the errors and the vocabulary of a whole collection, in bounded memory."""
+        adapted = copy.copy(self)
+        if isinstance(self._decoder, TextDecoder):
+            joined = chain.from_iterable((document, "\n\n") for document in _several(documents))
+            adapted._decoder = self._decoder.adapted(chapters(joined), self.n_jobs)
+        return adapted
+
     def _correct(self, noisy: Input, n_jobs: int | None, progress: Progress) -> Correction:
         pieces = list(self._stream([noisy], n_jobs, progress, len(noisy) if isinstance(noisy, Sized) else None))
         corrected = concatenate([piece.corrected for piece in pieces])
@@ -104,12 +158,14 @@ class Corrector:
     def _stream(
         self, chunks: Iterable[Input], n_jobs: int | None, progress: Progress, total: int | None
     ) -> Iterator[Correction]:
-        done = 0
+        decoder, done = self._decoder.for_document(), 0
         with reporting(progress, total, "correcting") as advance:
             for chapter in chapters(chunks, self._chapter_size):
                 edits, begin = [], done
-                for edit in self._decoder.edits(chapter, n_jobs):
-                    if done <= edit.start < chapter.end:
+                for edit in decoder.edits(chapter, n_jobs):
+                    if done <= edit.start < chapter.end and (
+                        edit.confidence is None or edit.confidence >= self.min_confidence
+                    ):
                         edits.append(edit)
                         done = edit.end
                 done = max(done, chapter.end)
@@ -118,17 +174,36 @@ class Corrector:
                 yield Correction(apply_edits(original, edits, begin), edits)
 
 
-def _default_threshold(model: Model, rules: CompiledRules) -> float:
-    """Enough for a typical edit to survive until the input bears it out. An automaton's outlook knows that sooner."""
-    return max(rules.typical_edit_cost + 2.5, 8) + (0 if isinstance(model, Automaton) else 3.5)
+def _several(documents: Iterable[Input]) -> Iterable[Input]:
+    require(not isinstance(documents, str | bytes), "expected a list of documents, not one")
+    return documents
 
 
-def _finite(model: Model) -> FiniteModel:
+def _compiled(protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(map(re.compile, [protect] if isinstance(protect, str | re.Pattern) else protect))
+    except re.error as error:
+        raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
+
+
+def _plain_rules(model: Model, channel: Channel | None) -> CompiledRules:
+    if channel is None:
+        raise ValueError("only a model of characters can learn its channel from the input; pass a Channel")
+    if channel._rules is None:
+        return CompiledRules.uniform(channel._uniform_rate, model.alphabet_)
+    return CompiledRules.of(channel._rules, model.alphabet_, channel.model_weight)
+
+
+def _exact_search(model: Model, channel: Channel | None, start: Start | None) -> ViterbiSearch:
     if not isinstance(model, FiniteModel):
         raise ValueError(
-            f'a {type(model).__name__} has no finite states; pass its to_automaton(), or use search="beam"'
+            'exact Viterbi needs finite states; pass a prediction machine\'s to_automaton(), or use search="beam"'
         )
-    return model
+    substitutes = channel is not None and _plain_rules(model, channel).only_substitutes
+    require(
+        substitutes, 'exact Viterbi handles only a channel that substitutes one symbol for another; use search="beam"'
+    )
+    return ViterbiSearch(model, start)
 
 
 def _stationary_start(model: Model) -> Start:

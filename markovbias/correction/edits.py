@@ -27,6 +27,13 @@ class Correction:
     edits: list[Edit]
 
 
+@dataclass(frozen=True)
+class Alternative(Correction):
+    """One reading of the input, with its posterior probability among those that the search kept."""
+
+    probability: float
+
+
 def apply_edits(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:
     """Make the edits, or any selection of them, to a sequence that starts at `offset` in the input."""
     parts: list[Any] = []

@@ -8,35 +8,62 @@ import numpy as np
 from ..arrays import Array
 from ..models.automaton import Automaton
 from ..models.base import Model
+from ..sequences import Sequences
 
-_MAX_SYMBOLS = 400
+_MAX_SYMBOLS = 320
 _TRUST = 0.9
+_HORIZON = 4
+_USUAL_COST = 1.0  # that even a right reading pays for a symbol
 _ERROR_COST = 6.0  # the coming symbols may be errors themselves, which caps what they can cost
 
 
-def outlooks(model: Model, kept: Array) -> tuple[Array, Array]:
-    """Return a row for each distinct pair of coming symbols, and each position's row.
+class Outlook:
+    """Has a row for each pair of coming symbols, worked out when it is first needed.
 
-    A row has what the pair costs after each symbol, in the shortest contexts, over the least such cost. Its last entry
-    is for a symbol that is unknown.
+    A row holds what the pair costs after each symbol, in the shortest contexts, over the least such cost. Its last
+    entry is for a symbol that is unknown.
     """
-    n_symbols = len(model.alphabet_)
-    if not isinstance(model, Automaton) or n_symbols > _MAX_SYMBOLS:
-        return no_outlooks(model, kept)
-    table = model._table
-    coming = np.append(kept[1:], [-1, -1]) + 1
-    pair_at = coming[:-1] * (n_symbols + 1) + coming[1:]
-    occurs = np.bincount(pair_at) > 0
-    pairs, rows = np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int32).take(pair_at) - 1
-    first, second = np.array(np.divmod(pairs, n_symbols + 1), np.int32)[:, :, None] - 1
-    after_symbol = table.follow(0, np.arange(n_symbols))[1]
-    first_cost, after_first = table.follow(after_symbol, first.clip(0))
-    second_cost = table.follow(after_first, second.clip(0))[0]
-    costs = first_cost + np.minimum(second_cost, _ERROR_COST) * (second >= 0)
-    costs = np.minimum(costs, _ERROR_COST + 2) * (first >= 0)
-    costs = _TRUST * (costs - costs.min(axis=1, keepdims=True))
-    return np.pad(costs, ((0, 0), (0, 1))).astype(np.float32), rows
 
+    def __init__(self, model: Model) -> None:
+        self._n_symbols = n = len(model.alphabet_)
+        self._table = model._table if isinstance(model, Automaton) and n <= _MAX_SYMBOLS else None
+        self._automaton = model if isinstance(model, Automaton) else None
+        self._known: dict[int, Array] = {}
 
-def no_outlooks(model: Model, kept: Array) -> tuple[Array, Array]:
-    return np.zeros((1, len(model.alphabet_) + 1), np.float32), np.zeros(len(kept), np.int32)
+    def at_stake(self, kept: Array, keep_costs: Array) -> Array | None:
+        """At each position and the end, the most that another reading could still gain on the input as it stands.
+
+        It can save no more than the coming symbols cost, and after a few symbols an edit no longer matters.
+        """
+        if self._automaton is None:
+            return None
+        costs = self._automaton._costs(Sequences(kept, np.array([0, len(kept)])), 1) + keep_costs
+        dear = np.append(costs.clip(max=100) - np.float32(_USUAL_COST), np.zeros(_HORIZON, np.float32))
+        total, best = np.zeros((2, len(kept) + 1), np.float32)
+        for ahead in range(_HORIZON):
+            total += dear[ahead : ahead + len(total)]
+            np.maximum(best, total, out=best)
+        return np.asarray(best)
+
+    def blank(self, kept: Array) -> tuple[Array, Array]:
+        return np.zeros((1, self._n_symbols + 1), np.float32), np.zeros(len(kept), np.int32)
+
+    def along(self, kept: Array) -> tuple[Array, Array]:
+        """Return some rows, and which of them is each position's."""
+        if self._table is None:
+            return self.blank(kept)
+        coming = np.append(kept[1:], [-1, -1]) + 1
+        pair_at = coming[:-1] * (self._n_symbols + 1) + coming[1:]
+        occurs = np.bincount(pair_at) > 0
+        pairs = np.flatnonzero(occurs).tolist()
+        if new := [pair for pair in pairs if pair not in self._known]:
+            first, second = np.array(np.divmod(new, self._n_symbols + 1))[:, :, None] - 1
+            after_symbol = self._table.follow(0, np.arange(self._n_symbols))[1]
+            first_cost, after_first = self._table.follow(after_symbol, first.clip(0))
+            second_cost = self._table.follow(after_first, second.clip(0))[0]
+            costs = first_cost + np.minimum(second_cost, _ERROR_COST) * (second >= 0)
+            costs = np.minimum(costs, _ERROR_COST + 2) * (first >= 0)
+            rows = np.zeros((len(new), self._n_symbols + 1), np.float32)
+            rows[:, :-1] = _TRUST * (costs - costs.min(axis=1, keepdims=True))
+            self._known.update(zip(new, rows))
+        return np.array([self._known[pair] for pair in pairs]), np.cumsum(occurs, dtype=np.int32).take(pair_at) - 1

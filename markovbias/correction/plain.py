@@ -1,47 +1,64 @@
 """Most-probable-path decoding of any kind of sequence, symbol for symbol."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..alphabet import Alphabet
+from ..arrays import Array
 from ..sequences import read_symbols
 from .chapters import Chapter
 from .edits import Edit
-from .search import Observed, Search
+from .rules import CompiledRules
+from .search import Changes, Observed, Search
 
 
 @dataclass(frozen=True)
 class PlainDecoder:
-    model_alphabet: Alphabet
-    channel_alphabet: Alphabet
+    alphabet: Alphabet  # the model's
+    rules: CompiledRules
     search: Search
 
+    def for_document(self) -> Self:
+        return self
+
     def edits(self, chapter: Chapter, n_jobs: int | None) -> list[Edit]:
-        data, offset = chapter.data, chapter.offset
-        symbols = read_symbols(data, self.model_alphabet.unit)
-        kept = self.model_alphabet.lookup(symbols)
-        noisy, starts, ends = self.channel_alphabet.lookup(symbols), np.arange(len(kept)), np.arange(len(kept)) + 1
+        observed, starts, ends = self._observe(chapter)
+        return (
+            self._edits(chapter, starts, ends, self.search.best(observed, self.rules, n_jobs)) if len(observed) else []
+        )
+
+    def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
+        observed, starts, ends = self._observe(chapter)
+        for changes, posterior in self.search.readings(observed, self.rules):
+            yield self._edits(chapter, starts, ends, changes), posterior
+
+    def _observe(self, chapter: Chapter) -> tuple[Observed, Array, Array]:
+        """The input, and where each of its symbols starts and ends in the chapter's data."""
+        symbols = read_symbols(chapter.data, self.alphabet.unit)
+        kept, noisy = self.alphabet.lookup(symbols), self.rules.alphabet.lookup(symbols)
+        starts, ends = np.arange(len(kept)), np.arange(len(kept)) + 1
         if symbols.kind == "char":  # a model that has never seen them reads past a file's CRs and byte order mark
             starts = np.flatnonzero((kept >= 0) | (noisy >= 0) | ~np.isin(symbols.values, [0x0D, 0xFEFF]))
             kept, noisy, ends = kept[starts], noisy[starts], starts + 1
-        elif isinstance(data, str) and len(kept):
-            starts, ends = np.array([word.span() for word in re.finditer(r"\S+", data)]).T
-        if not len(kept):
-            return []
-        changes = self.search(Observed(noisy, kept, np.zeros(len(kept), np.float32), offset), n_jobs)
+        elif isinstance(chapter.data, str) and len(kept):
+            starts, ends = np.array([word.span() for word in re.finditer(r"\S+", chapter.data)]).T
+        return Observed(noisy, kept, np.zeros(len(kept), np.float32), chapter.offset), starts, ends
 
-        clean = self.model_alphabet.decode(changes.clean.clip(0))
-        start, end = starts[changes.start], ends[changes.end - 1]
-        afters: Any = map(_like(clean, data).__getitem__, map(slice, changes.begin.tolist(), changes.stop.tolist()))
-        if isinstance(data, str) and symbols.kind == "token":
+    def _edits(self, chapter: Chapter, starts: Array, ends: Array, changes: Changes) -> list[Edit]:
+        data, start, end = chapter.data, starts[changes.start], ends[changes.end - 1]
+        clean = _like(self.alphabet.decode(changes.clean.clip(0)), data)
+        afters: Any = map(clean.__getitem__, map(slice, changes.begin.tolist(), changes.stop.tolist()))
+        if isinstance(data, str) and self.alphabet.kind == "token":
             afters = map(" ".join, afters)
         befores = map(data.__getitem__, map(slice, start.tolist(), end.tolist()))
         confidences = repeat(None) if changes.confidence is None else changes.confidence.tolist()
-        return list(map(Edit, (start + offset).tolist(), (end + offset).tolist(), befores, afters, confidences))
+        start, end = start + chapter.offset, end + chapter.offset
+        return list(map(Edit, start.tolist(), end.tolist(), befores, afters, confidences))
 
 
 def _like(clean: Any, data: Any) -> Any:

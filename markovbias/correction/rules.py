@@ -1,17 +1,25 @@
 """A channel compiled against a model's alphabet, in the form that the decoders read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, bounds_of, into_costs
 from ..sequences import UNKNOWN
-from .channel import MAX_SPAN, RuleSet
+from .ruleset import MAX_SPAN, RuleSet
 
 # The struct `Rule` of _core/lattice.pxd.
 _RULE = np.dtype(
-    [("cost", "f4"), ("n_noisy", "i4"), ("n_clean", "i4"), ("noisy", "i4", MAX_SPAN), ("clean", "i4", MAX_SPAN + 1)]
+    [
+        ("cost", "f4"),
+        ("is_copy", "i4"),
+        ("n_noisy", "i4"),
+        ("n_clean", "i4"),
+        ("noisy", "i4", MAX_SPAN),
+        ("clean", "i4", MAX_SPAN + 1),
+    ]
 )
 
 
@@ -35,18 +43,25 @@ class CompiledRules:
         padded = self.rules if len(self.rules) else np.zeros(1, _RULE)
         return padded.view(np.int32).reshape(len(padded), -1)
 
-    @property
+    @cached_property
     def only_substitutes(self) -> bool:
         return bool(np.all((self.rules["n_noisy"] == 1) & (self.rules["n_clean"] == 1)))
 
     @property
+    def margin(self) -> int:
+        """How far apart two paths may place an edit and still agree on it."""
+        return 0 if self.only_substitutes else 1
+
+    @cached_property
     def typical_edit_cost(self) -> float:
         """How much dearer than keeping a symbol the channel's average error is."""
         costs = self.rules["cost"] if len(self.rules) else np.array([self.any_cost])
-        costs, keep_costs = costs[costs < np.inf], self.keep_cost[self.keep_cost < np.inf]
-        if not len(costs) or not len(keep_costs):
+        # A rule for lost symbols is listed once for each symbol that may follow, so all its copies count as one.
+        shares = np.where(self.rules["is_copy"], 1 / len(self.alphabet), 1) if len(self.rules) else np.ones(1)
+        weights, keep_costs = shares * np.exp(-costs, dtype=np.float64), self.keep_cost[self.keep_cost < np.inf]
+        if not weights.any() or not len(keep_costs):
             return 0
-        return float(np.average(costs, weights=np.exp(-costs, dtype=np.float64)) - np.median(keep_costs))
+        return float(np.average(np.where(weights, costs, 0), weights=weights) - np.median(keep_costs))
 
     @staticmethod
     def uniform(rate: float, model: Alphabet) -> "CompiledRules":
@@ -56,21 +71,27 @@ class CompiledRules:
         return CompiledRules(model, first, np.zeros(0, _RULE), keep_cost, replace)
 
     @staticmethod
-    def of(rule_set: RuleSet, model: Alphabet, model_weight: float = 1) -> "CompiledRules":
-        alphabet = Alphabet(rule_set.symbols, model.kind, closed=False)
+    def of(
+        rule_set: RuleSet, model: Alphabet, model_weight: float = 1, unknown_cost: float = UNKNOWN_COST
+    ) -> "CompiledRules":
+        symbols = dict.fromkeys(rule_set.symbols)
+        if (rule_set.noisy[:, 0] < 0).any():  # something can be lost before any symbol
+            symbols |= dict.fromkeys(model.symbols)
+        alphabet = Alphabet(symbols, model.kind, closed=False)
         in_model = np.array([model.index.get(symbol, UNKNOWN) for symbol in alphabet.symbols] + [0], np.int32)
         rules = np.zeros(len(rule_set.clean), _RULE)
         rules["cost"] = into_costs(rule_set.probability.astype(np.float64)) / model_weight
         rules["n_clean"], rules["clean"][:, :MAX_SPAN] = (rule_set.clean >= 0).sum(axis=1), in_model[rule_set.clean]
         rules["n_noisy"], rules["noisy"] = (rule_set.noisy >= 0).sum(axis=1), rule_set.noisy
         rules = rules[(rules["clean"].min(axis=1) >= 0) & (rules["cost"] < np.inf)]
-        keep_cost = (into_costs(rule_set.keep.astype(np.float64)) / model_weight).astype(np.float32)
+        keep = np.append(rule_set.keep, np.ones(len(alphabet) - len(rule_set.keep)))
+        keep_cost = (into_costs(keep) / model_weight).astype(np.float32)
 
         lost = rules["n_noisy"] == 0
         rules = np.concatenate([rules[~lost], _before_each_symbol(rules[lost], in_model[:-1], keep_cost)])
         rules = rules[np.lexsort((rules["cost"], rules["noisy"][:, 0]))]
         first = bounds_of(np.bincount(rules["noisy"][:, 0], minlength=len(alphabet)))
-        return CompiledRules(alphabet, first, rules, keep_cost, model_weight=model_weight)
+        return CompiledRules(alphabet, first, rules, keep_cost, np.inf, model_weight, unknown_cost)
 
     def substitution_costs(self, noisy: int, kept: int, n_symbols: int) -> Array:
         """What each of the model's symbols, and lastly one outside its alphabet, costs as the source of a noisy one."""
@@ -89,6 +110,6 @@ def _before_each_symbol(lost: Array, in_model: Array, keep_cost: Array) -> Array
     rules, symbol = lost.repeat(len(following)), np.tile(following, len(lost))
     rules["clean"][np.arange(len(rules)), rules["n_clean"]] = in_model[symbol]
     rules["n_clean"] += 1
-    rules["n_noisy"], rules["noisy"][:, 0] = 1, symbol
+    rules["is_copy"], rules["n_noisy"], rules["noisy"][:, 0] = 1, 1, symbol
     rules["cost"] += keep_cost[symbol]
     return rules

@@ -1,18 +1,20 @@
 """Driving the beam kernel over a long input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol
 
 import numpy as np
 
 from .._core.beam import Beam
 from .._core.lattice import Lattice
+from .._core.machine import Machine
 from ..arrays import Array
 from ..blocks import map_blocks, spans
 from ..errors import NoPathError
+from ..models.automaton import Automaton
 from ..models.base import Model
-from .outlook import no_outlooks, outlooks
+from .outlook import Outlook
 from .rules import CompiledRules
 
 OVERLAP = 64
@@ -20,6 +22,8 @@ OVERLAP = 64
 
 _BLOCK = 2**12
 _UNPRUNED_BLOCK = 2**10
+_DEFAULT_WIDTH = 512  # the threshold does the pruning; this only bounds the worst case
+_GRACE = 10.0
 _LAST_RESORT_WIDTH = 2**12
 
 
@@ -57,10 +61,6 @@ class Changes:
     clean: Array
 
 
-Search: TypeAlias = Callable[[Observed, int | None], Changes]
-"""Decodes an input on some number of threads."""
-
-
 @dataclass(frozen=True)
 class Start:
     """The states that a sequence may start in, with their costs."""
@@ -69,44 +69,82 @@ class Start:
     costs: Array
 
 
+class Search(Protocol):
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes: ...
+
+    def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
+        """Every path that the search kept, with its posterior, best first."""
+
+
 @dataclass(frozen=True)
 class BeamSearch:
     model: Model
-    rules: CompiledRules
-    width: int
-    threshold: float
+    machine: Callable[[], Machine]  # the model's own, or one that mixes it with something else
+    outlook: Outlook
+    width: int | None
+    threshold: float | None
     start: Start | None = None
-    merge: bool = True
+    # With this, the default threshold is wide only where the input is hard to predict, which suits sparse errors.
+    widening: float | None = None
 
-    def __call__(self, observed: Observed, n_jobs: int | None) -> Changes:
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes:
         """Search fixed, overlapping blocks, so that memory is bounded and threads change nothing."""
-        margin = 0 if self.rules.only_substitutes else 1
-        outlook, rows = (outlooks if self.threshold < np.inf else no_outlooks)(self.model, observed.kept)
+        thresholds = self._thresholds(observed, rules)
+        pruned = thresholds[0] < np.inf
+        outlooks, rows = self.outlook.along(observed.kept) if pruned else self.outlook.blank(observed.kept)
 
         def search(block: slice) -> tuple[Array, Array, Array]:
-            begin = max(block.start - OVERLAP, 0)
-            span = slice(begin, block.stop + OVERLAP)
-            clean, edits, confidence = self._lattice(observed[span], outlook, rows[span]).best_edits(margin)
-            edits[:, :2] += begin
+            span = slice(max(block.start - OVERLAP, 0), block.stop + OVERLAP)
+            lattice = self._lattice(observed[span], rules, outlooks, rows[span], thresholds[span.start :])
+            clean, edits, confidence = lattice.edits_along(next(lattice.paths())[0], rules.margin)
+            edits[:, :2] += span.start
             own = (block.start <= edits[:, 0]) & (edits[:, 0] < block.stop)
             return clean, edits[own], confidence[own]
 
-        blocks = spans(len(observed), _BLOCK if self.threshold < np.inf else _UNPRUNED_BLOCK)
+        blocks = spans(len(observed), _BLOCK if pruned else _UNPRUNED_BLOCK)
         cleans, edits, confidences = zip(*map_blocks(search, blocks, n_jobs))
         for of_block, n_before in zip(edits[1:], np.cumsum([len(clean) for clean in cleans])):
             of_block[:, 2:] += n_before
-        start, end, begin, stop = np.concatenate(edits).T
-        return Changes(start, end, begin, stop, np.concatenate(confidences), np.concatenate(cleans))
+        return _changes(*map(np.concatenate, (cleans, edits, confidences)))
 
-    def _lattice(self, observed: Observed, outlook: Array, rows: Array) -> Lattice:
+    def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
+        lattice = self._lattice(
+            observed, rules, *self.outlook.along(observed.kept), self._thresholds(observed, rules) + 4
+        )
+        for path, posterior in lattice.paths():
+            yield _changes(*lattice.edits_along(path, rules.margin)), posterior
+
+    def _thresholds(self, observed: Observed, rules: CompiledRules) -> Array:
+        """By default, enough for a typical edit to survive until the input bears it out, or can no longer do so."""
+        if self.threshold is not None or self.width is not None:
+            return np.full(len(observed) + 1, self.threshold or np.inf, np.float32)
+        at_stake = None
+        if self.widening is not None:
+            at_stake = self.outlook.at_stake(observed.kept, np.append(rules.keep_cost, np.float32(0))[observed.noisy])
+        if at_stake is None or self.widening is None:
+            even = max(rules.typical_edit_cost + 2.5, 8) + (0 if isinstance(self.model, Automaton) else 3.5)
+            return np.full(len(observed) + 1, even, np.float32)
+        widest = max(rules.typical_edit_cost + 4, 10)
+        return np.asarray(np.minimum(3 + 0.55 * at_stake, widest) + self.widening, np.float32).clip(0.1)
+
+    def _lattice(
+        self, observed: Observed, rules: CompiledRules, outlooks: Array, rows: Array, thresholds: Array
+    ) -> Lattice:
+        usual, grace = (self.width or _DEFAULT_WIDTH, thresholds), 0 if self.widening is None else _GRACE
+        last_resort = max(usual[0], _LAST_RESORT_WIDTH), np.full(len(observed) + 1, np.inf, np.float32)
         # Where the model or the channel has zeros, a narrow beam can lose the only path.
-        for width, threshold in (self.width, self.threshold), (max(self.width, _LAST_RESORT_WIDTH), np.inf):
-            machine = self.model._machine(self.merge)
+        for width, threshold in usual, last_resort:
+            machine = self.machine()
             first_state = machine.root if observed.offset else machine.start
             start = Start(np.array([first_state]), np.zeros(1)) if observed.offset or not self.start else self.start
-            beam = Beam(machine, self.rules, observed, outlook, rows, width, threshold)
+            beam = Beam(machine, rules, observed, outlooks, rows, width, threshold, grace)
             found = beam.search(start.states.astype(np.int64), start.costs.astype(np.float32))
             if isinstance(found, Lattice):
                 return found
             dead_end = found
         raise observed.unexplained(dead_end)
+
+
+def _changes(clean: Array, edits: Array, confidence: Array) -> Changes:
+    start, end, begin, stop = edits.T
+    return Changes(start, end, begin, stop, confidence, clean)

@@ -1,6 +1,7 @@
 """Driving the exact decoder, in bounded memory."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..arrays import Array, bounds_of
 from ..blocks import spans
 from ..errors import require
 from ..models.automaton import FiniteModel, Graph
+from ..sequences import UNKNOWN
 from .rules import CompiledRules
 from .search import Changes, Observed, Start
 
@@ -20,9 +22,8 @@ _ARCS_PER_CALL = 2**28
 
 
 class ViterbiSearch:
-    def __init__(self, model: FiniteModel, rules: CompiledRules, start: Start | None) -> None:
-        self._rules, self._n_symbols = rules, len(model.alphabet_)
-        require(rules.only_substitutes, 'exact Viterbi handles only channels that substitute; use search="beam"')
+    def __init__(self, model: FiniteModel, start: Start | None) -> None:
+        self._n_symbols = len(model.alphabet_)
         require(
             model.n_states * self._n_symbols <= MAX_SIZE,
             f"{model.n_states:,} states times {self._n_symbols:,} symbols is over the limit of {MAX_SIZE:,} "
@@ -37,12 +38,15 @@ class ViterbiSearch:
         self._initial[starts] = start.costs
         self._trellis = _tile(graph, root, self._n_symbols if graph.emissions is None else len(graph.emissions))
 
-    def __call__(self, observed: Observed, n_jobs: int | None) -> Changes:
+    def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
+        raise ValueError('exact Viterbi keeps only the best reading; use search="beam" for alternatives')
+
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes:
         """Keep the scores only where segments start, and work each segment out again on the way back."""
-        pairs = (observed.noisy + np.int64(1)) << 32 | observed.kept + 1
+        pairs = (np.where(observed.edit_cost < np.inf, observed.noisy, UNKNOWN) + np.int64(1)) << 32 | observed.kept + 1
         pairs, rows = np.unique(pairs, return_inverse=True)
         rows = rows.astype(np.int32)
-        tables = (self._label_costs((pair >> 32) - 1, (pair & 0xFFFFFFFF) - 1) for pair in pairs.tolist())
+        tables = (self._label_costs(rules, (pair >> 32) - 1, (pair & 0xFFFFFFFF) - 1) for pair in pairs.tolist())
         label_costs, label_symbols = map(np.array, zip(*tables))
 
         segments = spans(len(rows), max(_SCORES_PER_SEGMENT // len(self._initial), math.isqrt(len(rows))))
@@ -70,15 +74,15 @@ class ViterbiSearch:
         changed = np.flatnonzero(clean != observed.kept)
         return Changes(changed, changed + 1, changed, changed + 1, None, clean)
 
-    def _label_costs(self, noisy: int, kept: int) -> tuple[Array, Array]:
+    def _label_costs(self, rules: CompiledRules, noisy: int, kept: int) -> tuple[Array, Array]:
         """For one noisy symbol, each label's least cost and the clean symbol that has it."""
-        costs = self._rules.substitution_costs(noisy, kept, self._n_symbols)
+        costs = rules.substitution_costs(noisy, kept, self._n_symbols)
         symbols = np.arange(self._n_symbols, dtype=np.int32)
         label_costs = costs[:-1]
         if self._emissions is not None:
             joint = self._emissions + label_costs
             label_costs, symbols = joint.min(axis=1), symbols[joint.argmin(axis=1)]
-        return np.append(label_costs, costs[-1] + self._rules.unknown_cost), np.append(symbols, np.int32(-1))
+        return np.append(label_costs, costs[-1] + rules.unknown_cost), np.append(symbols, np.int32(-1))
 
 
 def _tile(graph: Graph, root: int, unknown_label: int) -> Trellis:

@@ -92,6 +92,12 @@ class Automaton(FiniteModel, kind="automaton"):
                 advance(done)
         return costs
 
+    def _frequencies(self) -> Array:
+        # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
+        drawn = self.alphabet_.encode(self.sample(2**11, random_state=0)).codes[1:]
+        counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
+        return np.asarray(counts / counts.sum())
+
     def _graph(self) -> Graph:
         # In depth-first order, the states that share a suffix, and so a target, are neighbours.
         place = closure.preorder(self._table.links())

@@ -78,6 +78,10 @@ class Model(Storable):
         """A new kernel-side view of the model, for one thread. With `merge`, states in one cluster count as equal."""
         raise NotImplementedError
 
+    def _frequencies(self) -> Array:
+        """Roughly how common each symbol is in clean sequences."""
+        return self.next_proba()
+
     def _frozen(self) -> "Model":
         """The model as it is now, in its most concrete form. Fitting again does not change the result."""
         return copy.copy(self)

@@ -48,6 +48,7 @@ class CountTree:
 def check_rows(first: Array, symbol: Array) -> None:
     """Check sparse rows from a file."""
     require(first[-1] == len(symbol) and np.all(np.diff(first) >= 0), "the rows' arcs do not add up")
-    in_order = np.append(True, np.append(np.diff(symbol) > 0, True))
+    in_order = np.ones(len(symbol) + 1, bool)
+    in_order[1:-1] = symbol[1:] > symbol[:-1]
     in_order[first] = True
     require(in_order.all(), "a row's symbols are out of order")

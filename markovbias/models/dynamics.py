@@ -129,7 +129,7 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
     ) -> None:
         require_choice("activation", activation, *ACTIVATIONS)
         self.activation, self.alphabet = activation, alphabet
-        self.input_weights = frozen_weights("input_weights", input_weights, (None, alphabet and len(alphabet)))
+        self.input_weights = frozen_weights("input_weights", input_weights, (None, len(alphabet) if alphabet else None))
         n, self.n_symbols = self.input_weights.shape
         require_count("the number of units", n, maximum=MAX_UNITS)
         self.n_units = n
@@ -171,7 +171,8 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
-        return cls(**record | {"alphabet": record["alphabet"] and Alphabet(**record["alphabet"])})
+        alphabet = record.pop("alphabet")
+        return cls(**record, alphabet=alphabet and Alphabet(**alphabet))
 
 
 class FunctionDynamics(Dynamics):

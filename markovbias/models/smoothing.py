@@ -16,7 +16,7 @@ from .table import Rows
 SMOOTHINGS = ("auto", "kneser-ney", "laplace", "none")
 WEIGHTS_SHAPE = (kernel.N_KINDS, 2, kernel.N_FEATURES)
 _FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
-_STATES_PER_BLOCK = 2**16
+_STATES_PER_BLOCK = 2**15
 
 
 def checked_gamma(smoothing: str, gamma: float | None, n_symbols: int) -> float:

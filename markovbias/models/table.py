@@ -10,7 +10,7 @@ from .._core import walk
 from ..arrays import Array, bounds_of
 from ..blocks import run_blocks, spans
 from ..errors import require
-from ..storage import Record, checked_floats, checked_integers
+from ..storage import Record, checked_flags, checked_floats, checked_integers
 from .counts import check_rows
 
 _STATES_PER_BLOCK = 2**17
@@ -95,7 +95,7 @@ class Table:
         check_rows(bounds_of(n_arcs, np.int64), symbol)
         n_states = len(n_arcs)
         link = checked_integers(record, "link", n_states)
-        flat = checked_integers(record, "flat", n_states, below=2).astype(bool)
+        flat = checked_flags(record, "flat", n_states)
         require(flat[0] and np.all(link < np.arange(n_states).clip(1)), "the back-off links do not lead to the root")
         escape = checked_floats(record, "escape", link.shape, infinite=True)
         cost = checked_floats(record, "cost", symbol.shape, infinite=True)

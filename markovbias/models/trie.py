@@ -12,12 +12,13 @@ import numpy as np
 
 from .._core import trie as kernel
 from ..arrays import Array, bounds_of, owners
-from ..blocks import map_blocks
+from ..blocks import map_blocks, spans
 from ..errors import require
-from ..storage import Record, checked_integers
+from ..storage import Record, checked_flags, checked_integers
 from .counts import CountTree, check_rows
 
 MAX_ARCS = 2**30
+_STATES_PER_BLOCK = 2**15
 _OCCURRENCES_PER_BLOCK = 2**18
 
 
@@ -46,7 +47,7 @@ class Trie(CountTree):
         n_arcs = np.diff(self.first)
         arcs = np.repeat(kept, n_arcs)
         grown = self.grown()[arcs] & kept[self.target[arcs]]
-        return _assemble(self.n_symbols, n_arcs[kept], self.symbol[arcs], self.count[arcs], grown)
+        return _assemble(self.n_symbols, n_arcs[kept], self.symbol[arcs], self.count[arcs], grown, 1)
 
     def to_record(self) -> Record:
         return {"n_arcs": np.diff(self.first), "symbol": self.symbol, "count": self.count, "grown": self.grown()}
@@ -55,17 +56,18 @@ class Trie(CountTree):
     def from_record(record: Record, n_symbols: int) -> "Trie":
         symbol = checked_integers(record, "symbol", below=n_symbols)
         count = checked_integers(record, "count", len(symbol))
-        grown = checked_integers(record, "grown", len(symbol), below=2).astype(bool)
-        n_arcs = checked_integers(record, "n_arcs", int(grown.sum()) + 1)
+        grown = checked_flags(record, "grown", len(symbol))
+        n_arcs = checked_integers(record, "n_arcs", int(np.count_nonzero(grown)) + 1)
         check_rows(bounds_of(n_arcs, np.int64), symbol)
         require(n_arcs[0] and count.min() > 0, "a count is missing")
-        return _assemble(n_symbols, n_arcs, symbol, count, grown)
+        return _assemble(n_symbols, n_arcs, symbol, count, grown, None)
 
 
 class _Builder:
     """Adds one depth at a time: first its arcs, then the states that some of them lead to."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, n_jobs: int | None) -> None:
+        self.n_jobs = n_jobs
         self.levels = [0, 1]
         self.n_arcs = 0
         # Untouched pages cost no memory, so the capacity can be generous.
@@ -81,7 +83,12 @@ class _Builder:
         self._reserve(arcs.stop + 2)
         self.first[begin : end + 1] = bounds_of(n_arcs) + arcs.start
         self.symbol[arcs], self.count[arcs], self.n_arcs = symbol, count, arcs.stop
-        complete = kernel.match_arcs(self.first, self.link, self.symbol, self.shorter, begin, end)
+
+        def match(block: slice) -> bool:
+            arrays = self.first, self.link, self.symbol, self.shorter
+            return kernel.match_arcs(*arrays, begin + block.start, begin + block.stop)
+
+        complete = all(map_blocks(match, spans(end - begin, _STATES_PER_BLOCK), self.n_jobs))
         require(complete, "a context has a symbol that its suffix lacks")
         return arcs
 
@@ -107,8 +114,8 @@ class _Builder:
                 setattr(self, name, larger)
 
 
-def _assemble(n_symbols: int, n_arcs: Array, symbol: Array, count: Array, grown: Array) -> Trie:
-    builder = _Builder(len(symbol))
+def _assemble(n_symbols: int, n_arcs: Array, symbol: Array, count: Array, grown: Array, n_jobs: int | None) -> Trie:
+    builder = _Builder(len(symbol), n_jobs)
     while True:
         sizes = n_arcs[slice(*builder.levels[-2:])]
         arcs = slice(builder.n_arcs, builder.n_arcs + int(sizes.sum()))
@@ -133,7 +140,7 @@ def grow_trie(
     """Count the contexts in `codes`. None crosses a negative code."""
     occurrences = np.flatnonzero(codes >= 0).view(np.uint64)
     begins, sizes = np.zeros(1, np.int32), np.array([len(occurrences)], np.int32)
-    builder = _Builder(min(3 * len(codes), MAX_ARCS))
+    builder = _Builder(min(3 * len(codes), MAX_ARCS), n_jobs)
 
     def split(groups: slice) -> tuple[Array, ...]:
         return kernel.split_groups(occurrences, begins[groups], sizes[groups], codes, depth, n_symbols)

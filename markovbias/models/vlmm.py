@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..blocks import Progress, reporting
 from ..errors import require, require_choice, require_count
 from ..sequences import Sequences, Unit
-from ..storage import Record, checked_integers
+from ..storage import Record, checked_flags, checked_integers
 from . import selection
 from .automaton import MAX_DEPTH, Automaton, full_degree_table
 from .base import Learner
@@ -166,7 +166,7 @@ class VLMM(Learner, kind="vlmm"):
         if self.max_depth is not None and self.smoothing != "auto":
             return Growth(max_depth)
         # Extending a context that was seen once adds nothing. With more data, those seen a few times add little.
-        return Growth(max_depth, 1, 2 + max(0, math.ceil(math.log(len(codes) / 2**20, 4))))
+        return Growth(max_depth, 1, 2 + max(0, math.ceil(math.log(len(codes) / 2**21, 4))))
 
     def _select(self, trie: Trie, growth: Growth, epsilon: float | None) -> tuple[Trie, Array]:
         totals = trie.totals()
@@ -206,7 +206,7 @@ class VLMM(Learner, kind="vlmm"):
     def _from_record(cls, record: Record) -> Self:
         model = cls._from_shared_record(record)
         trie = Trie.from_record(record["trie"], len(model.alphabet_))
-        selected = checked_integers(record, "selected", trie.n_states, below=2).astype(bool)
+        selected = checked_flags(record, "selected", trie.n_states)
         model._gamma = checked_gamma(model.smoothing, model.gamma, trie.n_symbols)
         model._windows = checked_integers(record, "windows")
         require(selected[0] and trie.depth < len(model._windows) <= MAX_DEPTH + 1, "the tree has a wrong shape")

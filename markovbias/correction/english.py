@@ -1,0 +1,23 @@
+"""Correcting English with no set-up. `scripts/build_english.py` rebuilds the model."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..models.automaton import Automaton
+from ..storage import load
+from .channel import Channel
+from .corrector import Corrector
+from .edits import Correction
+
+
+@cache
+def english() -> Automaton:
+    """The bundled model of English characters. It is loaded once, and cannot be changed."""
+    automaton: Automaton = load(Path(__file__).with_name("english.npz")).to_automaton()
+    return automaton
+
+
+def correct(noisy: str, channel: Channel | None = None, **options: Any) -> Correction:
+    """Repair English text with the bundled model. The options are those of `Corrector`."""
+    return Corrector(english(), channel, **options).correct(noisy)

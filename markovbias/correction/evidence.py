@@ -1,0 +1,91 @@
+"""What a document says about its own errors, beyond what a search of one passage can see."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array
+from .prior import ErrorCounts, is_misreading
+from .text import Change
+
+WORD = re.compile(r"\w{1,30}")
+
+_MAX_WORDS = 2**17
+_MAX_FAMILIAR_WORDS = 2**12
+_REACHES = (20_000, 2000, 300, 40)  # from a chapter down to a line; each rate is the prior for the next
+_OWN_REACH = 4
+_PRIOR_ERRORS = 2
+_TEMPERING = 0.65  # models are surer than they should be: this makes 0.9 mean nine times in ten
+
+
+@dataclass
+class Experience:
+    """What has been learned from the text so far, in bounded memory."""
+
+    counts: ErrorCounts = field(default_factory=ErrorCounts)
+    words: Counter[str] = field(default_factory=Counter)  # as they were read
+    vocabulary: Counter[str] = field(default_factory=Counter)  # as they were drafted
+
+    def learn(self, words: Counter[str], draft: str, counts: ErrorCounts) -> None:
+        self.counts += counts
+        self.words.update(words)
+        self.vocabulary.update(WORD.findall(draft))
+        if len(self.words) > _MAX_WORDS:
+            self.words, self.vocabulary = (
+                Counter(dict(each.most_common(_MAX_WORDS // 2))) for each in (self.words, self.vocabulary)
+            )
+
+    def familiar_words(self) -> str:
+        return " ".join(word for word, count in self.vocabulary.most_common(_MAX_FAMILIAR_WORDS) if count >= 3)
+
+
+def local_costs(text: str, changes: list[Change], usual_rate: float) -> Array:
+    """Errors come in patches. This is by how many nats they are rarer than usual at each place of a draft."""
+    misread = [change for change in changes if is_misreading(change.after, text[change.start : change.end])]
+    found = np.zeros(len(text) + 1)
+    np.add.at(
+        found, np.array([change.start + 1 for change in misread], int), [change.confidence or 0 for change in misread]
+    )
+    sums = np.array([np.cumsum(found), np.arange(len(found))], np.float32)  # of errors, and of characters
+
+    def within(reach: int) -> Array:
+        padded = np.pad(sums, ((0, 0), (reach, reach)), "edge")
+        return np.asarray(padded[:, 2 * reach : -1] - padded[:, : len(text)])
+
+    own, rate = within(_OWN_REACH), np.float32(usual_rate)  # an edit is no evidence for itself
+    for reach in _REACHES:
+        errors, chances = within(min(reach, len(text) + _OWN_REACH)) - own
+        rate = (errors + _PRIOR_ERRORS) / (chances + _PRIOR_ERRORS / rate)
+    return np.asarray(np.log(usual_rate / rate), np.float32)
+
+
+def calibrated(
+    text: str, changes: list[Change], count: Callable[[str], int], probabilities: Mapping[tuple[str, str], float]
+) -> list[Change]:
+    """Temper the search's confidences, and lower them where a word recurs more than misreading would explain."""
+    result = []
+    for start, end, after, confidence in changes:
+        if confidence is not None:
+            odds = (min(confidence, 1 - 1e-6) / max(1 - confidence, 1e-6)) ** _TEMPERING
+            left, right = start, end
+            while text[left - 1].isalnum() and start - left < 30:
+                left -= 1
+            while text[right].isalnum() and right - end < 30:
+                right += 1
+            if (n_read := count(text[left:right])) > 1:
+                n_meant = min(map(count, WORD.findall(text[left:start] + after + text[end:right])), default=n_read)
+                if n_meant <= 3 * n_read:
+                    odds *= _chance_of_recurring(n_read, n_meant, probabilities.get((after, text[start:end]), 1e-4))
+            confidence = odds / (1 + odds)
+        result.append(Change(start, end, after, confidence))
+    return result
+
+
+def _chance_of_recurring(n_read: int, n_meant: int, probability: float) -> float:
+    """That a misreading seen once is seen again. Engines repeat themselves, so further repeats count for less."""
+    expected = (n_read + n_meant) * probability
+    return math.pow(expected / (1 + expected), 1 if n_meant else math.log2(n_read))

@@ -1,0 +1,115 @@
+"""Learning a channel from noisy text and its correction."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..blocks import Progress, reporting
+from ..models.vlmm import VLMM
+from ..sequences import code_points
+from .alignment import aligned_pieces, differences
+from .channel import Channel
+from .corrector import Corrector
+from .evaluation import edit_gains
+from .glyphs import look_alikes
+from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, is_misreading
+from .ruleset import MAX_SPAN, RuleSet
+
+_WEIGHTS = (0.8, 0.9, 1.0)
+_GATES = np.arange(0.4, 0.96, 0.05).round(2)
+_LEAST_TO_CALIBRATE = 16  # pieces
+_MOST_HELD_OUT = 20
+_HARM = 1.5  # a wrong edit counts extra, since it also falls on clean text
+_DISCOUNT = 0.6
+_LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 3
+_VISIBLE_SHARE = 0.7  # of the misread letters, that a draft finds
+
+
+def learn_channel(
+    noisy: str | Iterable[str], clean: str | Iterable[str], n_jobs: int | None, progress: Progress
+) -> Channel:
+    with reporting(progress, len(_WEIGHTS) + 2, "learning") as advance:
+        pieces = aligned_pieces(noisy, clean)
+        channel = Channel(_count_rules(pieces), "text", 0, MODEL_WEIGHT, MIN_CONFIDENCE, _visible_error_rate(pieces))
+        advance(2)
+        if len(pieces) < _LEAST_TO_CALIBRATE:
+            return channel
+
+        # A stand-in model that has not seen the held-out text, as the user's will not have seen theirs.
+        n_held_out = min(len(pieces) // 8, _MOST_HELD_OUT)
+        held_out = set(np.linspace(0, len(pieces), n_held_out, endpoint=False, dtype=int).tolist())
+        rest = [piece for i, piece in enumerate(pieces) if i not in held_out]
+        model = VLMM(unit="char", n_jobs=n_jobs).fit([piece[1] for piece in rest[:: 1 + len(rest) // 2000]])
+        trial = replace(channel, _rules=_count_rules(rest), min_confidence=0)
+        noisy_text, clean_text = map("".join, zip(*(pieces[i] for i in sorted(held_out))))
+        scores: dict[tuple[float, float], float] = {}
+        for weight in _WEIGHTS:
+            edits = Corrector(model, replace(trial, model_weight=weight), n_jobs=n_jobs).correct(noisy_text).edits
+            gains, confidences = (
+                np.array(edit_gains(noisy_text, clean_text, edits)),
+                np.array([e.confidence for e in edits]),
+            )
+            worth = np.where(gains < 0, _HARM * gains, gains)
+            scores |= {(weight, float(gate)): worth[confidences >= gate].sum() for gate in _GATES}
+            advance(1)
+    weight, gate = max(scores, key=lambda each: (scores[each], each[1]))
+    return replace(channel, model_weight=weight, min_confidence=gate)
+
+
+def _visible_error_rate(pieces: list[tuple[str, str]]) -> float:
+    misread = sum(
+        is_misreading(clean[c:d], noisy[a:b]) for noisy, clean in pieces for a, b, c, d in differences(noisy, clean)
+    )
+    return _VISIBLE_SHARE * (misread + 1) / (sum(len(clean) for _, clean in pieces) + 100)
+
+
+def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
+    errors, in_context, changed = Counter[tuple[str, str]](), Counter[tuple[str, str, str, str]](), Counter[str]()
+    for noisy, clean in pieces:
+        for a, b, c, d in _short_differences(noisy, clean):
+            errors[clean[c:d], noisy[a:b]] += 1
+            changed.update(clean[c:d])
+            if max(b - a, d - c) < MAX_SPAN and c > 0 and d < len(clean):
+                in_context[clean[c - 1], clean[c:d], noisy[a:b], ""] += 1
+                in_context["", clean[c:d], noisy[a:b], clean[d]] += 1
+
+    text = "".join(clean for _, clean in pieces)
+    chances = _substring_counts(text)
+    rules = {sides: (count - _DISCOUNT) / (chances(sides[0]) + 10) for sides, count in errors.items()}
+    rate = (errors.total() + 1) / (len(text) + 100)
+    characters = sorted(set(text))
+    for sides, weight in look_alikes("".join(characters)).items():  # what a small sample has not shown may still happen
+        rules[sides] = rules.get(sides, 0) + rate * weight * 0.3 * 300 / (chances(sides[0]) + 300)
+    # An error that is much likelier next to some character gets a rule that includes it.
+    for (left, clean, noisy, right), count in in_context.items():
+        if count >= _LEAST_IN_CONTEXT:
+            probability = (count - 1) / (chances(left + clean + right) + 10)
+            if probability > _LEAST_LIFT * rules[clean, noisy]:
+                rules[left + clean + right, left + noisy + right] = probability
+    keep = {char: max(1 - changed[char] / (chances(char) + 2), 0.05) for char in characters}
+    return RuleSet.of({sides: min(p, 1) for sides, p in rules.items()}, keep, characters)
+
+
+def _short_differences(noisy: str, clean: str) -> Iterator[tuple[int, int, int, int]]:
+    """Long runs are mostly lost lines and garbage, which no rule could repair."""
+    for a, b, c, d in differences(noisy, clean):
+        if b - a == d - c and 1 < b - a <= MAX_SPAN + 1:
+            yield from ((a + k, a + k + 1, c + k, c + k + 1) for k in range(b - a))
+        if max(b - a, d - c) <= MAX_SPAN:
+            yield a, b, c, d
+
+
+def _substring_counts(text: str) -> Callable[[str], int]:
+    """A function that counts any string of up to `MAX_SPAN` characters in the text."""
+    points, counts = code_points(text).astype(np.int64) + 1, {0: len(text)}
+    keys = np.zeros(len(points) + 1, np.int64)
+    for length in range(MAX_SPAN):
+        keys = keys[:-1] << 21 | points[length:]
+        counts.update(zip(*(array.tolist() for array in np.unique(keys, return_counts=True))))
+
+    def count(string: str) -> int:
+        return counts.get(sum(ord(char) + 1 << 21 * k for k, char in enumerate(reversed(string))), 0)
+
+    return count

@@ -1,0 +1,102 @@
+"""Estimating a channel from the noisy text alone: a cautious prior, updated by counting the corrector's own edits."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import permutations, product
+
+from .glyphs import NOISE, look_alikes
+from .ruleset import MAX_SPAN, RuleSet
+from .text import Change
+
+MODEL_WEIGHT = 0.95
+MIN_CONFIDENCE = 0.5
+
+_FIRST_RATE = 0.01  # of misread letters, worth as much as
+_FIRST_RATE_CHARACTERS = 100  # this many characters of evidence
+_RULE_EVIDENCE = 0.3  # how many errors of a kind must be expected before its own count takes over from the prior
+_LEAST_CONFIDENCE = 0.67
+_MOST_GROWTH = 3  # of a rule that misreads no letter
+_SPECKS = ".,'-"
+
+
+def is_misreading(clean: str, noisy: str) -> bool:
+    """Only a wrong letter shows that a text is noisy. Odd spacing or punctuation may be just its style."""
+    return any(map(str.isalnum, noisy)) and any(map(str.isalpha, clean))
+
+
+class Prior:
+    """How likely each rule is, as a multiple of the overall rate of misread letters."""
+
+    def __init__(self, frequencies: dict[str, float]) -> None:
+        """`frequencies` are those of the model's characters."""
+        common = sorted((char for char in frequencies if char.isalpha()), key=lambda char: -frequencies[char])[:100]
+        letters = [letter for letter in common if frequencies[letter] > 1e-4]
+        lower = [letter for letter in letters if not letter.isupper()] or letters
+        marks = [mark for mark in f" {_SPECKS}•■" if mark in frequencies]
+        kinds = (
+            (0.003, permutations(filter(str.isupper, letters), 2)),
+            (0.009, permutations(lower, 2)),
+            (0.01, product(lower, ["", *(mark for mark in marks if mark in " .,'")])),
+            (0.003, product([""], lower)),
+            (0.03, product([""], [*_SPECKS, *(f" {mark}" for mark in marks[1:] if " " in marks)])),
+            (0.06, [("", " ")] * (" " in marks)),
+            (0.1, [(" ", "")] * (" " in marks)),
+        )
+        self.rates: dict[tuple[str, ...], float] = {sides: rate for rate, rules in kinds for sides in rules}
+        self.rates |= {sides: weight / 2 for sides, weight in look_alikes("".join(frequencies)).items()}
+        self.native = {char for sides in self.rates for char in "".join(sides)} - NOISE
+        self.clean_sides = {clean for clean, _ in self.rates}
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    """Soft counts of errors, and of the chances that there were for them."""
+
+    errors: dict[tuple[str, ...], float] = field(default_factory=dict)
+    chances: Counter[str] = field(default_factory=Counter)  # the empty string has one at every character
+
+    def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
+        errors = self.errors | {sides: n + self.errors.get(sides, 0) for sides, n in other.errors.items()}
+        return ErrorCounts(errors, self.chances + other.chances)
+
+    @staticmethod
+    def of(text: str, draft: str, changes: list[Change], prior: Prior) -> "ErrorCounts":
+        """Count the changes that turned `text` into `draft`.
+
+        The same change in the same word is weak further evidence: it may be the document's own spelling.
+        """
+        repeats = defaultdict[tuple[str, str, str], list[float]](list)
+        for start, end, after, confidence in changes:
+            if confidence and confidence >= _LEAST_CONFIDENCE and max(end - start, len(after)) <= MAX_SPAN:
+                word = text[
+                    text.rfind(" ", max(start - 30, 0), start) + 1 or start : max(text.find(" ", end, end + 30), end)
+                ]
+                repeats[after, text[start:end], word].append(confidence)
+        errors = defaultdict[tuple[str, ...], float](float)
+        for (clean, noisy, _), confidences in repeats.items():
+            errors[clean, noisy] += sum(confidences) / len(confidences) ** 0.5
+        chances = Counter({clean: draft.count(clean) for clean in prior.clean_sides | {clean for clean, _ in errors}})
+        return ErrorCounts(dict(errors), chances)
+
+    @property
+    def error_rate(self) -> float:
+        """Misread letters per character. It falls towards zero as a text stays clean."""
+        misread = sum(count for sides, count in self.errors.items() if is_misreading(*sides))
+        return (misread + _FIRST_RATE_CHARACTERS * _FIRST_RATE) / (self.chances[""] + _FIRST_RATE_CHARACTERS)
+
+    def rule_set(self, prior: Prior, present: set[str]) -> RuleSet:
+        """The posterior mean of each rule whose noisy side has only `present` characters."""
+        rate, rules, changed = self.error_rate, {}, defaultdict[str, float](float)
+        for sides, share in (dict.fromkeys(self.errors, 0.0) | prior.rates).items():
+            clean, noisy = sides
+            if present.issuperset(noisy):
+                expected = rate * share
+                seen = max(self.errors.get(sides, 0) - (share == 0), 0)  # a new kind of error must recur
+                weight = _RULE_EVIDENCE / (rate * max(share, 0.02))
+                probability = min((seen + weight * expected) / (self.chances[clean] + weight), 0.9)
+                if probability > _MOST_GROWTH * expected and not is_misreading(clean, noisy):
+                    probability = _MOST_GROWTH * expected
+                rules[sides] = probability
+                changed[clean] += probability
+        keep = {clean: max(1 - total, 0.1) for clean, total in changed.items() if len(clean) == 1}
+        return RuleSet.of(rules, keep | {" ": keep.get(" ", 1)}, prior.native)

@@ -1,0 +1,56 @@
+"""A model's alphabet, as it is written in a `TextView`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..alphabet import Alphabet
+from ..arrays import Array
+from ..models.base import Model
+from ..sequences import Symbols
+from .glyphs import base_letter
+from .search import Changes
+from .text import FOREIGN, STRAIGHT_QUOTES, Change, Style, TextView
+
+
+def codes_of(points: Array, alphabet: Alphabet) -> Array:
+    return alphabet.lookup(Symbols("char", points, np.array([len(points)])))
+
+
+class Script:
+    """`alphabet` has the model's codes. Views have only straight quotes, so the model's commonest stand for those."""
+
+    def __init__(self, model: Model, noise: Iterable[str]) -> None:
+        frequencies = dict(zip(model.alphabet_.symbols, model._frequencies().tolist()))
+        names = {char: char for char in frequencies}
+        for straight in "'\"":
+            if kin := [char for char in names if STRAIGHT_QUOTES.get(char, char) == straight]:
+                commonest = max(kin, key=frequencies.__getitem__)
+                names |= {straight: commonest} if straight in kin else {}
+                names[commonest] = straight
+        self.alphabet = Alphabet(names.values(), "char", closed=False)
+        self.frequencies = dict(zip(self.alphabet.symbols, frequencies.values()))
+        known = frozenset(self.frequencies)
+        self.style = Style(known | {" "}, frozenset(noise) - known, lower_case=not any(map(str.isupper, known)))
+
+    def kept(self, view: TextView) -> Array:
+        """The model's codes for a view. A foreign letter is read as its base letter, if the model has that."""
+        points, foreign = view.points.copy(), np.flatnonzero(view.flags & FOREIGN)
+        distinct, which = np.unique(points[foreign], return_inverse=True)
+        points[foreign] = np.array([ord(base_letter(chr(point))) for point in distinct], np.uint32)[which]
+        return codes_of(points, self.alphabet)
+
+    def changes(self, text: str, found: Changes) -> list[Change]:
+        """A search's changes in characters, each cut down to what differs."""
+        clean, changes, done = self.alphabet.decode(found.clean.clip(0)), [], 0
+        confidences = [None] * len(found.start) if found.confidence is None else found.confidence.tolist()
+        spans = (array.tolist() for array in (found.start, found.end, found.begin, found.stop))
+        for start, end, begin, stop, confidence in zip(*spans, confidences):
+            while start < end and begin < stop and text[end - 1] == clean[stop - 1]:
+                end, stop = end - 1, stop - 1
+            while start < end and begin < stop and text[start] == clean[begin]:
+                start, begin = start + 1, begin + 1
+            if start >= done and (start < end or begin < stop):
+                changes.append(Change(start, end, clean[begin:stop], confidence))
+                done = end
+        return changes

@@ -1,0 +1,119 @@
+"""A stream of corrections, written for people and for tools. Each writer holds one piece or one line at a time."""
+
+import html
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from typing import TypeAlias
+
+from ..correction.edits import Correction, Edit
+
+Writer: TypeAlias = Callable[[Iterable[Correction], str], Iterator[str]]
+"""Takes the pieces that `Corrector.correct_stream` yields, and the document's name."""
+
+_PAGE_START = """<!doctype html>
+<html>
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Corrections to {name}</title>
+<style>
+:root {{ color-scheme: light dark }}
+body {{ max-width: 46rem; margin: 2rem auto; padding: 0 1rem; font: 1.05rem/1.7 Georgia, serif }}
+h1, p {{ font-family: system-ui, sans-serif }}
+h1 {{ font-size: 1.2rem; overflow-wrap: anywhere }}
+p {{ font-size: .85rem }}
+main {{ white-space: pre-wrap; overflow-wrap: anywhere }}
+del {{ background: #f0606055 }}
+ins {{ background: #40c06055; text-decoration: none }}
+.unsure {{ outline: 2px dotted #d90 }}
+</style>
+<h1>Corrections to {name}</h1>
+<p><del>removed</del> <ins>added</ins> <span class="unsure">confidence under 0.9</span>
+&mdash; point at an edit for its confidence and offset</p>
+<main dir="auto">"""
+
+
+def as_text(pieces: Iterable[Correction], name: str) -> Iterator[str]:
+    return (piece.corrected for piece in pieces)
+
+
+def as_jsonl(pieces: Iterable[Correction], name: str) -> Iterator[str]:
+    """An object for each edit, with its line and column in the input, both from 1."""
+    line = column = 1
+    for part in _parts(pieces):
+        if isinstance(part, Edit):
+            yield json.dumps(asdict(part) | {"line": line, "column": column}) + "\n"
+        original = part.before if isinstance(part, Edit) else part
+        line += original.count("\n")
+        column = len(original) - original.rfind("\n") if "\n" in original else column + len(original)
+
+
+def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
+    """A page of the whole text with its edits marked. It is all ASCII, so no encoding can garble it."""
+    yield _PAGE_START.format(name=_escaped(name))
+    n_edits = 0
+    for part in _parts(pieces):
+        if isinstance(part, str):
+            yield _escaped(part)
+            continue
+        n_edits += 1
+        sure = part.confidence is None or part.confidence >= 0.9
+        title = f"offset {part.start}" + ("" if part.confidence is None else f", confidence {part.confidence:.3f}")
+        marks = (
+            f"<{tag}>{_escaped(text)}</{tag}>" for tag, text in (("del", part.before), ("ins", part.after)) if text
+        )
+        yield f'<span title="{title}"' + ("" if sure else ' class="unsure"') + f">{''.join(marks)}</span>"
+    yield f"</main>\n<p>Edits: {n_edits:,}</p>\n</html>\n"
+
+
+def as_diff(pieces: Iterable[Correction], name: str) -> Iterator[str]:
+    """A unified diff without context lines, which `patch` applies."""
+    header, old_line, new_line = f"--- {name}\n+++ {name}\n", 1, 1
+    for old, new in _line_groups(pieces):
+        old_lines, new_lines = _lines(old), _lines(new)
+        if old != new:
+            yield f"{header}@@ -{old_line},{len(old_lines)} +{new_line},{len(new_lines)} @@\n"
+            header = ""
+            for sign, lines in ("-", old_lines), ("+", new_lines):
+                for line in lines:
+                    yield sign + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
+        old_line, new_line = old_line + len(old_lines), new_line + len(new_lines)
+
+
+WRITERS: dict[str, Writer] = {"text": as_text, "diff": as_diff, "jsonl": as_jsonl, "html": as_html}
+
+
+def _parts(pieces: Iterable[Correction]) -> Iterator[str | Edit]:
+    """The document in order, as unchanged text and edits."""
+    done = 0  # in the input
+    for piece in pieces:
+        at = 0  # in the piece's corrected text
+        for edit in piece.edits:
+            yield piece.corrected[at : at + edit.start - done]
+            yield edit
+            at, done = at + edit.start - done + len(edit.after), edit.end
+        yield piece.corrected[at:]
+        done += len(piece.corrected) - at
+
+
+def _line_groups(pieces: Iterable[Correction]) -> Iterator[tuple[str, str]]:
+    """The text before and after, cut at each line break that no edit touches."""
+    old: list[str] = []
+    new: list[str] = []
+    for part in _parts(pieces):
+        for before, after in [(part.before, part.after)] if isinstance(part, Edit) else zip(*[_lines(part)] * 2):
+            old.append(before)
+            new.append(after)
+            if isinstance(part, str) and before.endswith("\n"):
+                yield "".join(old), "".join(new)
+                old, new = [], []
+    yield "".join(old), "".join(new)
+
+
+def _lines(text: str) -> list[str]:
+    *whole, last = text.split("\n")
+    return [line + "\n" for line in whole] + [last] * bool(last)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text).encode("ascii", "xmlcharrefreplace").decode()
