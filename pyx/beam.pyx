@@ -251,12 +251,9 @@ cdef class Beam:
                     move = self.machine.moves[k]
                     self.take_offers(move.symbol, move.target, cost + move.cost, hypothesis.node)
         for i in range(self.n_offers):
-            k = self.clean_symbol(&self.lattice.rules[self.offers[i].rule], 0)
+            k = self.lattice.rules[self.offers[i].rule].first
             self.first_offer[k], self.surcharge[k] = -1, INFINITY
         return 0
-
-    cdef inline Py_ssize_t clean_symbol(self, const Rule* rule, index_t k) noexcept nogil:
-        return rule.clean[k] if rule.n_clean else self.machine.n_symbols
 
     cdef float list_offers(self) except? -1 nogil:
         """List the rules that match at t and that the best hypothesis can afford. Returns the least surcharge."""
@@ -264,28 +261,32 @@ cdef class Beam:
         cdef double cheapest = INFINITY
         cdef float outlook, surcharge, least = INFINITY
         cdef const Rule* rule
-        cdef index_t number, k, symbol
+        cdef index_t k, n = 0, number = self.first_rule[self.noisy[t]], stop = self.first_rule[self.noisy[t] + 1]
+        cdef symbol_t[MAX_NOISY] coming
+        cdef const float* outlooks[MAX_NOISY]
+        cdef bint readable = True
         for k in range(self.alive.size):
             cheapest = min(cheapest, self.alive.items[k].cost)
         cdef double affordable = self.ceiling - cheapest - self.edit_cost[t]
-        self.n_offers = 0
-        for number in range(self.first_rule[self.noisy[t]], self.first_rule[self.noisy[t] + 1]):
+        for k in range(MAX_NOISY):
+            readable &= t + k < self.noisy.shape[0] and self.is_editable(t + k)
+            coming[k], outlooks[k] = self.noisy[t + k] if readable else -2, self.outlook_after(k + 1 if readable else 1)
+        reserve(&self.offers, &self.offer_capacity, stop - number + 1, sizeof(Offer))
+        # Rules come cheapest first. Which of them pass is too random to branch on.
+        while number < stop and self.lattice.rules[number].cost <= affordable + PER_SYMBOL:
             rule = &self.lattice.rules[number]
-            if rule.cost > affordable + PER_SYMBOL:  # rules come cheapest first
-                break
-            for k in range(1, rule.n_noisy):
-                if t + k == self.noisy.shape[0] or self.noisy[t + k] != rule.noisy[k] or not self.is_editable(t + k):
-                    break
-            else:
-                outlook = self.outlook_after(rule.n_noisy)[self.clean_symbol(rule, rule.n_clean - 1)]
-                surcharge = rule.cost + outlook - (rule.n_noisy - 1) * PER_SYMBOL
-                if surcharge <= affordable:
-                    symbol = self.clean_symbol(rule, 0)
-                    reserve(&self.offers, &self.offer_capacity, self.n_offers + 1, sizeof(Offer))
-                    self.offers[self.n_offers] = Offer(number, self.first_offer[symbol], rule.cost, outlook)
-                    self.first_offer[symbol] = self.n_offers
-                    self.n_offers += 1
-                    self.surcharge[symbol], least = min(self.surcharge[symbol], surcharge), min(least, surcharge)
+            outlook = outlooks[rule.n_noisy - 1][rule.last]
+            surcharge = rule.cost + outlook - (rule.n_noisy - 1) * PER_SYMBOL
+            self.offers[n] = Offer(number, -1, surcharge, outlook)
+            n += ((surcharge <= affordable) & ((rule.noisy[1] < 0) | (rule.noisy[1] == coming[1]))
+                  & ((rule.noisy[2] < 0) | (rule.noisy[2] == coming[2])))
+            number += 1
+        self.n_offers = n
+        for k in range(n):
+            rule, surcharge = &self.lattice.rules[self.offers[k].rule], self.offers[k].cost
+            self.offers[k].cost, self.offers[k].next = rule.cost, self.first_offer[rule.first]
+            self.first_offer[rule.first] = k
+            self.surcharge[rule.first], least = min(self.surcharge[rule.first], surcharge), min(least, surcharge)
         return least
 
     cdef inline int take_offers(self, symbol_t first_symbol, state_t state, double cost, index_t node) except -1 nogil:

@@ -19,11 +19,12 @@ cdef enum:
     FEATURES = 8
     KINDS = 4
     LOOKAHEAD = 16
+    SMALL = 48
 
 N_FEATURES, N_KINDS = FEATURES, KINDS
 
 
-cdef inline void describe_arc(count_t count, count_t distinct, float* features) noexcept nogil:
+cdef inline void work_out(count_t count, count_t distinct, float* features) noexcept nogil:
     """`distinct` is Kneser-Ney's continuation count: in how many longer contexts the symbol was seen."""
     cdef float repeats = count - distinct
     features[0] = count == 1
@@ -34,6 +35,19 @@ cdef inline void describe_arc(count_t count, count_t distinct, float* features) 
     features[5] = repeats
     features[6] = sqrtf(repeats)
     features[7] = 0  # the constant, which belongs to the state
+
+
+cdef float[SMALL][SMALL][FEATURES] of_small_counts
+for small_count in range(SMALL):
+    for small_distinct in range(small_count + 1):
+        work_out(small_count, small_distinct, of_small_counts[small_count][small_distinct])
+
+
+cdef inline const float* describe_arc(count_t count, count_t distinct, float* spare) noexcept nogil:
+    if 0 <= distinct <= count < SMALL:
+        return of_small_counts[count][distinct]
+    work_out(count, distinct, spare)
+    return spare
 
 
 cdef inline float dot(const float* a, const float* b) noexcept nogil:
@@ -66,15 +80,18 @@ cdef class Counts:
 
     cdef inline int describe_state(self, index_t state, float* features) noexcept nogil:
         """Sum the features of a state's arcs, and return the state's kind."""
-        cdef float[FEATURES] of_arc
+        cdef float[FEATURES] spare, sums
+        cdef const float* of_arc
         cdef index_t arc
         cdef int k
         for k in range(FEATURES):
-            features[k] = k == FEATURES - 1
+            sums[k] = k == FEATURES - 1
         for arc in range(self.first[state], self.first[state + 1]):
-            describe_arc(self.count[arc], self.distinct[arc], of_arc)
+            of_arc = describe_arc(self.count[arc], self.distinct[arc], spare)
             for k in range(FEATURES):
-                features[k] += of_arc[k]
+                sums[k] += of_arc[k]
+        for k in range(FEATURES):
+            features[k] = sums[k]
         cdef bint deterministic = features[0] + features[1] + features[2] + features[3] == 1
         return deterministic + 2 * (self.total[state] == self.total[self.link[state]])
 
@@ -84,6 +101,7 @@ cdef class Counts:
         cdef float[FEATURES] features
         cdef float escape, scale, inherited
         cdef const float* own
+        cdef const float* of_arc
         cdef index_t state, arc
         cdef int kind
         with nogil:
@@ -99,9 +117,10 @@ cdef class Counts:
                     scale = 1 / (dot(own, features) + escape)
                     backoff[state] = escape * scale
                 for arc in range(self.first[state], self.first[state + 1]):
-                    describe_arc(self.count[arc], self.distinct[arc], features)
+                    prefetch(&probability[self.shorter[min(arc + 3 * LOOKAHEAD, self.shorter.shape[0] - 1)]])
+                    of_arc = describe_arc(self.count[arc], self.distinct[arc], features)
                     inherited = probability[self.shorter[arc]] if state else root_floor
-                    probability[arc] = dot(own, features) * scale + backoff[state] * inherited
+                    probability[arc] = dot(own, of_arc) * scale + backoff[state] * inherited
 
     def describe(self, const index_t[::1] states not None, const index_t[::1] arcs not None):
         """Return the kind and features of each of `states`, and the features of each of `arcs`."""
@@ -115,7 +134,7 @@ cdef class Counts:
             for i in range(states.shape[0]):
                 kind[i] = self.describe_state(states[i], &of_state[i, 0])
             for i in range(arcs.shape[0]):
-                describe_arc(self.count[arcs[i]], self.distinct[arcs[i]], &of_arc[i, 0])
+                work_out(self.count[arcs[i]], self.distinct[arcs[i]], &of_arc[i, 0])
         return kind_array, state_array, arc_array
 
 

@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT)
     args = parser.parse_args()
     # The size is bounded by the time to load it, which one sentence from the shell has to pay.
-    mb.VLMM(max_depth=10, cutoff=8).fit(corpus(args.nltk_data)).save(args.output)
+    mb.VLMM(max_depth=10, cutoff=11).fit(corpus(args.nltk_data)).save(args.output)
 
 
 if __name__ == "__main__":

@@ -121,7 +121,8 @@ def test_words_samples_and_patterns():
     assert mb.correct(noisy).corrected.endswith("house.")
     for options in {"words": ["HOVSE"]}, {"sample": "A hovse is a hut."}, {"protect": r"into the \w+"}:
         assert mb.correct(noisy, **options).corrected == f"{CLEAN} They went into the hovse."
-    noisy = f"{NOISY} They met Mr. Okonkvvo, of Umuofla, there."
+    noisy = f"{NOISY} They met Mr. Okonkvvo, of Umnofia, there."
+    assert not mb.correct(noisy).corrected.endswith("Okonkwo, of Umuofia, there.")
     assert mb.correct(noisy, words=["Okonkwo", "Umuofia"]).corrected.endswith("Okonkwo, of Umuofia, there.")
 
 

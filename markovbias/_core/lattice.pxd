@@ -10,6 +10,8 @@ cdef enum:
 cdef struct Rule:
     float cost
     index_t is_copy
+    symbol_t first  # clean symbol, or the number of symbols if there is none
+    symbol_t last
     index_t n_noisy
     index_t n_clean
     symbol_t noisy[MAX_NOISY]

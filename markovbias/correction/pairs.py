@@ -1,30 +1,28 @@
 """Learning a channel from noisy text and its correction."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ..blocks import Progress, reporting
 from ..models.vlmm import VLMM
-from ..sequences import code_points
 from .alignment import aligned_pieces, differences
 from .channel import Channel
 from .corrector import Corrector
 from .evaluation import edit_gains
 from .glyphs import look_alikes
-from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, is_misreading
+from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, VISIBLE_SHARE, is_misreading, substring_counts
 from .ruleset import MAX_SPAN, RuleSet
 
 _WEIGHTS = (0.8, 0.9, 1.0)
 _GATES = np.arange(0.4, 0.96, 0.05).round(2)
 _LEAST_TO_CALIBRATE = 16  # pieces
 _MOST_HELD_OUT = 20
-_HARM = 1.5  # a wrong edit counts extra, since it also falls on clean text
+_HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
 _DISCOUNT = 0.6
-_LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 3
-_VISIBLE_SHARE = 0.7  # of the misread letters, that a draft finds
+_LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
 
 
 def learn_channel(
@@ -62,7 +60,7 @@ def _visible_error_rate(pieces: list[tuple[str, str]]) -> float:
     misread = sum(
         is_misreading(clean[c:d], noisy[a:b]) for noisy, clean in pieces for a, b, c, d in differences(noisy, clean)
     )
-    return _VISIBLE_SHARE * (misread + 1) / (sum(len(clean) for _, clean in pieces) + 100)
+    return VISIBLE_SHARE * (misread + 1) / (sum(len(clean) for _, clean in pieces) + 100)
 
 
 def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
@@ -76,7 +74,7 @@ def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
                 in_context["", clean[c:d], noisy[a:b], clean[d]] += 1
 
     text = "".join(clean for _, clean in pieces)
-    chances = _substring_counts(text)
+    chances = substring_counts(text)
     rules = {sides: (count - _DISCOUNT) / (chances(sides[0]) + 10) for sides, count in errors.items()}
     rate = (errors.total() + 1) / (len(text) + 100)
     characters = sorted(set(text))
@@ -99,17 +97,3 @@ def _short_differences(noisy: str, clean: str) -> Iterator[tuple[int, int, int, 
             yield from ((a + k, a + k + 1, c + k, c + k + 1) for k in range(b - a))
         if max(b - a, d - c) <= MAX_SPAN:
             yield a, b, c, d
-
-
-def _substring_counts(text: str) -> Callable[[str], int]:
-    """A function that counts any string of up to `MAX_SPAN` characters in the text."""
-    points, counts = code_points(text).astype(np.int64) + 1, {0: len(text)}
-    keys = np.zeros(len(points) + 1, np.int64)
-    for length in range(MAX_SPAN):
-        keys = keys[:-1] << 21 | points[length:]
-        counts.update(zip(*(array.tolist() for array in np.unique(keys, return_counts=True))))
-
-    def count(string: str) -> int:
-        return counts.get(sum(ord(char) + 1 << 21 * k for k, char in enumerate(reversed(string))), 0)
-
-    return count

@@ -1,15 +1,21 @@
 """Estimating a channel from the noisy text alone: a cautious prior, updated by counting the corrector's own edits."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import permutations, product
 
+import numpy as np
+
+from ..arrays import Array
+from ..sequences import code_points
 from .glyphs import NOISE, look_alikes
 from .ruleset import MAX_SPAN, RuleSet
 from .text import Change
 
 MODEL_WEIGHT = 0.95
 MIN_CONFIDENCE = 0.5
+VISIBLE_SHARE = 0.7  # of the errors, that a draft finds
 
 _FIRST_RATE = 0.01  # of misread letters, worth as much as
 _FIRST_RATE_CHARACTERS = 100  # this many characters of evidence
@@ -22,6 +28,23 @@ _SPECKS = ".,'-"
 def is_misreading(clean: str, noisy: str) -> bool:
     """Only a wrong letter shows that a text is noisy. Odd spacing or punctuation may be just its style."""
     return any(map(str.isalnum, noisy)) and any(map(str.isalpha, clean))
+
+
+def substring_counts(text: str) -> Callable[[str], int]:
+    """A function that counts any string of up to `MAX_SPAN` characters in the text."""
+    points, counts = code_points(text).astype(np.int64) + 1, {0: len(text)}
+    keys = np.zeros(len(points) + 1, np.int64)
+    for length in range(MAX_SPAN):
+        keys = keys[:-1] << 21 | points[length:]
+        counts.update(zip(*(array.tolist() for array in np.unique(keys, return_counts=True))))
+
+    def count(string: str) -> int:
+        key = 0
+        for char in string:
+            key = key << 21 | ord(char) + 1
+        return counts.get(key, 0)
+
+    return count
 
 
 class Prior:
@@ -60,7 +83,7 @@ class ErrorCounts:
         return ErrorCounts(errors, self.chances + other.chances)
 
     @staticmethod
-    def of(text: str, draft: str, changes: list[Change], prior: Prior) -> "ErrorCounts":
+    def of(text: str, draft: str, changes: list[Change], clean_sides: set[str]) -> "ErrorCounts":
         """Count the changes that turned `text` into `draft`.
 
         The same change in the same word is weak further evidence: it may be the document's own spelling.
@@ -75,7 +98,8 @@ class ErrorCounts:
         errors = defaultdict[tuple[str, ...], float](float)
         for (clean, noisy, _), confidences in repeats.items():
             errors[clean, noisy] += sum(confidences) / len(confidences) ** 0.5
-        chances = Counter({clean: draft.count(clean) for clean in prior.clean_sides | {clean for clean, _ in errors}})
+        count = substring_counts(draft)
+        chances = Counter({clean: count(clean) for clean in clean_sides | {"", *(clean for clean, _ in errors)}})
         return ErrorCounts(dict(errors), chances)
 
     @property
@@ -83,6 +107,12 @@ class ErrorCounts:
         """Misread letters per character. It falls towards zero as a text stays clean."""
         misread = sum(count for sides, count in self.errors.items() if is_misreading(*sides))
         return (misread + _FIRST_RATE_CHARACTERS * _FIRST_RATE) / (self.chances[""] + _FIRST_RATE_CHARACTERS)
+
+    def adjusted(self, sides: Iterable[tuple[str, str]], probability: Array) -> Array:
+        """A learned channel's probabilities, moved towards what this document shows. Each typeface has its own errors."""
+        seen, chances = np.array([(self.errors.get(each, 0), self.chances[each[0]]) for each in sides]).T
+        factor = ((seen - 0.7).clip(0) + 0.5) / (VISIBLE_SHARE * chances * probability + 0.5)
+        return np.asarray(np.minimum(probability * factor.clip(0.5), np.maximum(probability, 0.8)))
 
     def rule_set(self, prior: Prior, present: set[str]) -> RuleSet:
         """The posterior mean of each rule whose noisy side has only `present` characters."""

@@ -33,7 +33,8 @@ _TOKEN_MARKS = re.compile(f"{_NUMBER}|{_CODE}", re.VERBOSE)
 # Without pairs there is no evidence that such punctuation is noise.
 _DELIBERATE = re.compile(
     r"""\.\.\.+ | ' (?<!\w') [^'\s] (?: [^'\n]{0,2} | [^'\s]{0,40} ) ' | [-*] (?<![^\s][-*]) (?<=\s\s.) \s
-      | [.-] (?<=\s[.-]) [a-z] | [%$] \(\w+\)\w | [.,;:] (?= \s*\n\s*\n | \s*$ ) | [-.,'] (?= [()\[\]] ) | [-.,'] (?<= [()\[\]]. )""",
+      | [.-] (?<=\s[.-]) [a-z] | [%$] \(\w+\)\w | [.,;:] (?= \s*\n\s*\n | \s*$ )
+      | [-.,'] (?= [()\[\]] ) | [-.,'] (?<= [()\[\]]. )""",
     re.VERBOSE,
 )
 _CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")

@@ -9,10 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from ..arrays import Array
 from ..models.automaton import Automaton
 from ..models.base import Model
 from ..sequences import code_points
@@ -30,17 +32,23 @@ from .script import Script, codes_of
 from .search import BeamSearch, Changes, Observed, Search
 from .text import Change, Style, TextView
 
-_DRAFT_WIDENING, _FINAL_WIDENING = -3.0, 0.5
+_DRAFT_WIDENING, _UNTAUGHT_DRAFT_WIDENING, _FINAL_WIDENING = -3.0, -1.0, 0.3
+_LEAST_TO_ADJUST = 2**13  # characters, for a learned channel
 _FIRST_ROUNDS = 3
 _WELL_SEEN = 2**16  # characters after which one draft of each chapter keeps the channel up to date
 _NOISE_COST = 14.0  # of keeping a symbol that the model has never seen
-_MAX_TRUSTED_TEXT = 2**18
+_MAX_TRUSTED_TEXT = 2**17
 
 
 @dataclass(frozen=True)
 class _Rules:
     compiled: CompiledRules
+    sides: list[tuple[str, str]]
     probabilities: dict[tuple[str, str], float]
+
+    @cached_property
+    def clean_sides(self) -> set[str]:
+        return {clean for clean, _ in self.sides}
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ class TextDecoder:
         self._source = Prior(self._script.frequencies) if given is None else self._compile(given)
 
         trusted = TextView(" ".join([*words, sample]), Style()).text
-        self._trusted_text = TextView(trusted[:_MAX_TRUSTED_TEXT], self._script.style).text
+        self._trusted_text = TextView(trusted[:_MAX_TRUSTED_TEXT], self._script.style).text * 2
         is_loss = channel is not None and channel._style == "loss"  # then a known word may still lack something
         self._protection = Protection(
             patterns,
@@ -136,11 +144,13 @@ class TextDecoder:
 
         if not isinstance(search, BeamSearch):
             return study(search)
-        for _ in range(_FIRST_ROUNDS if isinstance(self._source, Prior) and seen.chances[""] < _WELL_SEEN else 1):
-            changes = self._best_changes(study(replace(search, widening=_DRAFT_WIDENING)), n_jobs)
+        is_untaught = isinstance(self._source, Prior)
+        drafting = replace(search, widening=_UNTAUGHT_DRAFT_WIDENING if is_untaught else _DRAFT_WIDENING)
+        for _ in range(_FIRST_ROUNDS if is_untaught and seen.chances[""] < _WELL_SEEN else 1):
+            changes = self._best_changes(study(drafting), n_jobs)
             draft = _applied(text, changes)
-            if isinstance(self._source, Prior):
-                counts = ErrorCounts.of(text, draft, changes, self._source)
+            if is_untaught or len(text) >= _LEAST_TO_ADJUST:
+                counts = ErrorCounts.of(text, draft, changes, self._source.clean_sides)
         known = f"{self._collection_text} {self._document.familiar_words()}{self._trusted_text}"
         self._document.learn(words, draft, counts)
 
@@ -155,22 +165,29 @@ class TextDecoder:
         if isinstance(self._source, Prior):
             return self._compile(seen.rule_set(self._source, set(text)))
         assert self._channel and self._channel._rules
+        given = self._channel._rules
         if self._channel._style != "loss":
-            return self._source
+            if not (seen.chances and self._channel.error_rate):
+                return self._source
+            return self._compile(given, seen.adjusted(self._source.sides, given.probability), self._source.sides)
         # The share of the losable symbols that is missing, next to what the model expects.
-        losable = {clean for clean, _ in self._source.probabilities} & self._script.frequencies.keys()
+        losable = self._source.clean_sides & self._script.frequencies.keys()
         expected = len(text) * sum(self._script.frequencies[char] for char in sorted(losable))
         rate = np.clip(1 - sum(map(text[1:-1].count, losable)) / (expected + 1e-9), 0.01, 1)
-        return self._compile(replace(self._channel._rules, probability=self._channel._rules.probability * rate))
+        return self._compile(given, given.probability * rate, self._source.sides)
 
     @property
     def _model_weight(self) -> float:
         return self._channel.model_weight if self._channel else MODEL_WEIGHT
 
-    def _compile(self, rule_set: RuleSet) -> _Rules:
+    def _compile(
+        self, rule_set: RuleSet, probability: Array | None = None, sides: list[tuple[str, str]] | None = None
+    ) -> _Rules:
+        """Compile a set of rules, or the same rules again with other probabilities."""
+        rule_set = rule_set if probability is None else replace(rule_set, probability=probability)
+        sides = sides or [("".join(clean), "".join(noisy)) for clean, noisy in rule_set.sides()]
         compiled = CompiledRules.of(rule_set, self._script.alphabet, self._model_weight, _NOISE_COST)
-        sides = (("".join(clean), "".join(noisy)) for clean, noisy in rule_set.sides())
-        return _Rules(compiled, dict(zip(sides, rule_set.probability.tolist())))
+        return _Rules(compiled, sides, dict(zip(sides, rule_set.probability.tolist())))
 
 
 def _applied(text: str, changes: list[Change]) -> str:

@@ -15,6 +15,8 @@ _RULE = np.dtype(
     [
         ("cost", "f4"),
         ("is_copy", "i4"),
+        ("first", "i4"),
+        ("last", "i4"),
         ("n_noisy", "i4"),
         ("n_clean", "i4"),
         ("noisy", "i4", MAX_SPAN),
@@ -89,6 +91,8 @@ class CompiledRules:
 
         lost = rules["n_noisy"] == 0
         rules = np.concatenate([rules[~lost], _before_each_symbol(rules[lost], in_model[:-1], keep_cost)])
+        for name, place in ("first", 0), ("last", rules["n_clean"] - 1):
+            rules[name] = np.where(rules["n_clean"], rules["clean"][np.arange(len(rules)), place], len(model))
         rules = rules[np.lexsort((rules["cost"], rules["noisy"][:, 0]))]
         first = bounds_of(np.bincount(rules["noisy"][:, 0], minlength=len(alphabet)))
         return CompiledRules(alphabet, first, rules, keep_cost, np.inf, model_weight, unknown_cost)

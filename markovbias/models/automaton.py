@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from .._core import closure, walk
+from .._core.belief import Belief
 from .._core.machine import AutomatonMachine, Machine
 from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, bounds_of
@@ -94,7 +95,7 @@ class Automaton(FiniteModel, kind="automaton"):
 
     def _frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
-        drawn = self.alphabet_.encode(self.sample(2**11, random_state=0)).codes[1:]
+        drawn = Belief(self._machine()).sample(np.arange(2**11) ** 2 * 0.618033988749895 % 1, 1, len(self.alphabet_))
         counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
         return np.asarray(counts / counts.sum())
 

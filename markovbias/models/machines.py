@@ -124,7 +124,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         of_dynamics = getattr(self.dynamics, "alphabet", None)
         return of_dynamics if self.alphabet is None else self.alphabet
 
-    def _make_dynamics(self, generator: np.random.Generator) -> Dynamics:
+    def _make_dynamics(self, generator: "np.random.Generator") -> Dynamics:
         if isinstance(self.dynamics, Dynamics):
             return self.dynamics
         if not callable(self.dynamics):
@@ -163,7 +163,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         else:
             self._set_table(tree, Smoothing.untuned(self.smoothing, gamma, tree, tree.totals() > 0))
 
-    def _sample_states(self, codes: Array, generator: np.random.Generator) -> Array:
+    def _sample_states(self, codes: Array, generator: "np.random.Generator") -> Array:
         if self.stride is not None:
             require(self.n_samples == "auto", "give n_samples or stride, not both")
             require_count("stride", self.stride)
@@ -179,7 +179,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
             sample[inside] = states[chosen[inside] - block.start]
         return sample
 
-    def _cluster(self, sample: Array, generator: np.random.Generator) -> Centres:
+    def _cluster(self, sample: Array, generator: "np.random.Generator") -> Centres:
         max_iter = max(3, min(30, 30_000 // self.n_contexts)) if self.max_iter is None else self.max_iter
         return (
             KMeans(self.n_contexts, max_iter=max_iter, random_state=generator, n_jobs=self.n_jobs).fit(sample)._centres
