@@ -1,7 +1,9 @@
 """Variable-length Markov models, prediction machines, and the correction of corrupted text."""
 
 from .alphabet import UNKNOWN_COST, Alphabet
+from .analysis.bias import BiasReport, BiasRow, bias_report
 from .analysis.chaos import chaos_game, frequency_matrix
+from .analysis.geometry import Geometry, state_geometry
 from .analysis.series import symbolize
 from .correction.channel import Channel, Rule
 from .correction.corrector import Corrector
@@ -12,6 +14,7 @@ from .errors import ModelFileError, NoPathError, NotFittedError
 from .models.automaton import Automaton
 from .models.contexts import Context
 from .models.dynamics import Dynamics, FractalDynamics, RecurrentDynamics
+from .models.elman import ElmanRNN
 from .models.machines import Cluster, PredictionMachine
 from .models.presets import FPM, NPM
 from .models.quantizer import KMeans
@@ -29,6 +32,8 @@ __all__ = [
     "Alphabet",
     "Alternative",
     "Automaton",
+    "BiasReport",
+    "BiasRow",
     "Channel",
     "Cluster",
     "Context",
@@ -36,8 +41,10 @@ __all__ = [
     "Corrector",
     "Dynamics",
     "Edit",
+    "ElmanRNN",
     "Evaluation",
     "FractalDynamics",
+    "Geometry",
     "KMeans",
     "ModelFileError",
     "NoPathError",
@@ -47,11 +54,13 @@ __all__ = [
     "Rule",
     "StochasticAutomaton",
     "apply_edits",
+    "bias_report",
     "chaos_game",
     "correct",
     "english",
     "evaluate",
     "frequency_matrix",
     "load",
+    "state_geometry",
     "symbolize",
 ]

@@ -19,6 +19,7 @@ MODELS = {
     "machine": lambda: mb.PredictionMachine(mb.RecurrentDynamics.random(len(set(TEXT)), 3, random_state=0), 9).fit(
         TEXT
     ),
+    "elman": lambda: mb.ElmanRNN(3, 2, n_epochs=1, random_state=0).fit(TEXT),
     "stochastic": lambda: mb.FPM(20, random_state=0).fit(TEXT).to_automaton(),
 }
 

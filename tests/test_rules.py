@@ -34,6 +34,7 @@ def derivations(noisy):
 
 MODELS = {
     "vlmm": lambda data: mb.VLMM(3).fit(data),
+    "elman": lambda data: mb.ElmanRNN(4, 0, random_state=0).fit(data),
     "npm": lambda data: mb.NPM(10, random_state=0).fit(data),
 }
 

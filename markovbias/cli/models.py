@@ -8,6 +8,7 @@ from ..estimator import Estimator
 from ..formats.text import read_text
 from ..models.base import Model
 from ..models.dynamics import ACTIVATIONS
+from ..models.elman import ElmanRNN
 from ..models.machines import PredictionMachine
 from ..models.presets import FPM, NPM
 from ..models.smoothing import SMOOTHINGS
@@ -26,10 +27,11 @@ from .options import (
     write_text,
 )
 
-_LEARNERS: dict[str, Any] = {"vlmm": VLMM, "fpm": FPM, "npm": NPM}
+_LEARNERS: dict[str, Any] = {"vlmm": VLMM, "fpm": FPM, "npm": NPM, "elman": ElmanRNN}
 _SAME_NAMES = "smoothing gamma max_depth epsilon cutoff min_count vertices ratio memory activation weight_range stride"
 _PARAMETERS = {name: name for name in _SAME_NAMES.split()}
 _PARAMETERS |= {"contexts": "n_contexts", "units": "n_units", "seed": "random_state"}
+_PARAMETERS |= {"hidden": "n_hidden", "epochs": "n_epochs", "learning_rate": "learning_rate", "momentum": "momentum"}
 
 
 def add_commands(commands: Commands) -> None:
@@ -49,14 +51,18 @@ def add_commands(commands: Commands) -> None:
     group.add_argument("--epsilon", type=float, help="the least surprise of a context")
     group.add_argument("--cutoff", type=float, help="the least log-likelihood gain of a context")
     group.add_argument("--min-count", type=int, help="the least count of a context")
-    group = parser.add_argument_group("fpm and npm")
+    group = parser.add_argument_group("fpm, npm and elman")
     group.add_argument("--vertices", choices=["binary", "one-hot"], help="of an FPM")
     group.add_argument("--ratio", type=float, help="an FPM's contraction ratio")
     group.add_argument("--memory", type=int, help="how many last symbols an FPM's state depends on")
-    group.add_argument("--units", type=int, help="of an NPM")
+    group.add_argument("--units", type=int, help="of an NPM or an Elman net")
     group.add_argument("--activation", choices=ACTIVATIONS, help="of an NPM")
-    group.add_argument("--weight-range", type=float, help="of an NPM")
+    group.add_argument("--weight-range", type=float, help="of an NPM or an Elman net")
     group.add_argument("--stride", type=int, help="cluster every so-manyth state, rather than a random sample")
+    group.add_argument("--hidden", type=int, help="the units of an Elman net's hidden layer")
+    group.add_argument("--epochs", type=int)
+    group.add_argument("--learning-rate", type=float)
+    group.add_argument("--momentum", type=float)
     group.add_argument("--seed", type=int)
 
     parser = add_command(commands, "score", score)
@@ -121,6 +127,9 @@ def inspect(args: Args) -> None:
         print(f"{len(loaded.alphabet_):,} symbols: {loaded.alphabet_}")
     if isinstance(loaded, Channel) and (rules := loaded.rules()[: args.top]):
         print_table([("clean", "noisy", "probability"), *((repr(c), repr(n), f"{p:.3g}") for c, n, p in rules)])
+    if isinstance(loaded, ElmanRNN):
+        print(f"contraction bound: {loaded.dynamics_.contraction_bound:.3f}")
+        print("training NNL by epoch:", *(f"{nnl:.4f}" for nnl in loaded.learning_curve_))
     if isinstance(loaded, VLMM):
         print(f"{loaded.n_contexts_:,} contexts, the longest of {loaded.depth_} symbols\n")
         rows = [

@@ -6,6 +6,8 @@ from typing import Any
 from ..analysis.chaos import chaos_game, frequency_matrix
 from ..errors import require
 from ..formats.text import read_text
+from ..models.automaton import FiniteModel
+from ..models.base import Model
 from ..models.machines import PredictionMachine
 from ..models.presets import FPM, NPM
 from ..models.vlmm import VLMM
@@ -21,6 +23,10 @@ def add_commands(commands: Commands) -> None:
     parser = _add_picture(pictures, "states", states)
     parser.add_argument("-m", "--model", required=True, metavar="FILE")
     parser.add_argument("--suffix-length", type=int, default=1, metavar="N")
+
+    parser = add_command(pictures, "automaton", automaton)
+    parser.add_argument("file", help="a small VLMM, prediction machine or automaton")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .svg or .pdf file")
 
     parser = _add_picture(pictures, "contexts", contexts)
     parser.add_argument("--test", required=True, metavar="FILE", help="the text to predict")
@@ -46,6 +52,14 @@ def states(args: Args) -> None:
     """Draw a prediction machine's states along a text, coloured by suffix."""
     machine = load_as(PredictionMachine, args.model)
     _draw(args, "state_space", machine, read_text(args.file, args.encoding), args.suffix_length)
+
+
+def automaton(args: Args) -> None:
+    """Draw a small model's automaton."""
+    model = load_as(Model, args.file)
+    if not isinstance(model, VLMM | PredictionMachine | FiniteModel):
+        raise ValueError(f"{args.file} holds a net; only a prediction machine over its dynamics has an automaton")
+    _draw(args, "automaton", model.to_automaton())
 
 
 def contexts(args: Args) -> None:

@@ -14,10 +14,25 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--max-contexts", type=int, default=30_000, metavar="N", help="default: 30000")
     _add_shared(parser)
 
+    parser = add_command(experiments, "bias", bias)
+    parser.add_argument("-o", "--output-dir", default="figures", metavar="FOLDER", help="default: figures")
+    parser.add_argument("--runs", type=int, default=10, help="nets for each language (default: 10)")
+    parser.add_argument("--epochs", type=int, default=60, help="default: 60")
+    _add_shared(parser)
+
 
 def _add_shared(parser: Parser) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_jobs()
+
+
+def bias(args: Args) -> None:
+    """Draw Fig. 1 of the bias paper, and write its numbers."""
+    from ..papers.bias import EPOCHS, reproduce_bias
+
+    epochs = [*(n for n in EPOCHS if n < args.epochs), args.epochs]
+    for language, report in reproduce_bias(args.output_dir, args.runs, epochs, args.seed, **run_options(args)).items():
+        print(f"{language.recursion}, entropy floor {language.entropy_floor:.3f}\n\n{report}\n")
 
 
 def prediction(args: Args) -> None:

@@ -109,7 +109,7 @@ class ErrorCounts:
         return (misread + _FIRST_RATE_CHARACTERS * _FIRST_RATE) / (self.chances[""] + _FIRST_RATE_CHARACTERS)
 
     def adjusted(self, sides: Iterable[tuple[str, str]], probability: Array) -> Array:
-        """A learned channel's probabilities, moved towards what this document shows. Each typeface has its own errors."""
+        """A learned channel's probabilities, moved towards what this document shows, since typefaces differ."""
         seen, chances = np.array([(self.errors.get(each, 0), self.chances[each[0]]) for each in sides]).T
         factor = ((seen - 0.7).clip(0) + 0.5) / (VISIBLE_SHARE * chances * probability + 0.5)
         return np.asarray(np.minimum(probability * factor.clip(0.5), np.maximum(probability, 0.8)))

@@ -13,7 +13,7 @@ from ..arrays import Array, Seed
 from ..blocks import spans
 from ..errors import require, require_count
 from ..estimator import Estimator
-from ..sequences import Input, Sequences, Unit, read_symbols
+from ..sequences import UNKNOWN, Input, Sequences, Unit, read_symbols
 from ..storage import Record, Storable
 
 _SYMBOLS_PER_BLOCK = 2**8  # a step of a large hidden Markov model takes a millisecond
@@ -94,6 +94,13 @@ class Model(Storable):
         belief = Belief(self._machine())
         _read(belief, self.alphabet_.encode_one(context).codes)
         return belief
+
+
+def price_resets(codes: Array, costs: Array) -> Array:
+    """Put in the costs of the codes that are no symbols."""
+    resets = np.flatnonzero(codes < 0)
+    costs[resets] = UNKNOWN_COST * (codes[resets] == UNKNOWN)
+    return costs
 
 
 def _read(belief: Belief, codes: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from ..storage import Record, Storable
 ACTIVATIONS = ("linear", "sigmoid", "tanh")
 MAX_UNITS = 4096
 Vertices = Literal["binary", "one-hot"] | ArrayLike
+_SETTLING_STEPS = 1000
 _FLOATS_PER_BLOCK = 2**18
 
 
@@ -53,6 +54,15 @@ class Dynamics(Storable):
                 not self._may_diverge or np.isfinite(states).all(), "the states grow without bound; use smaller weights"
             )
             yield block, states
+
+    def fixed_points(self) -> Array:
+        """For each symbol, the state that repeating it leads to; NaN where the state never settles."""
+        raise NotImplementedError
+
+    @property
+    def contraction_bound(self) -> float:
+        """No symbol stretches the distance between two states by more than this. Below 1, the past must fade."""
+        raise NotImplementedError
 
     @property
     def _may_diverge(self) -> bool:
@@ -99,6 +109,14 @@ class FractalDynamics(Dynamics, kind="fractal dynamics"):
     def initial_state(self) -> Array:
         centre: Array = self.vertices.min(axis=0) / 2 + self.vertices.max(axis=0) / 2
         return centre
+
+    def fixed_points(self) -> Array:
+        remaining = 0 if self.memory is None else self.ratio**self.memory
+        return np.asarray(self.vertices + remaining * (self.initial_state - self.vertices))
+
+    @property
+    def contraction_bound(self) -> float:
+        return self.ratio
 
     def _stepper(self) -> Stepper:
         return FractalStepper((1 - self.ratio) * self.vertices, self.ratio, self.initial_state, self.memory or 0)
@@ -157,6 +175,20 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
         )
         return cls(weights[:, :n_units], weights[:, n_units:], activation)
 
+    def fixed_points(self) -> Array:
+        stepper, points = self._stepper(), np.full((self.input_weights.shape[1], self.n_units), np.nan, np.float32)
+        states = np.empty((_SETTLING_STEPS, self.n_units), np.float32)
+        for symbol, point in enumerate(points):
+            stepper.drive(np.full(len(states), symbol, np.int32), stepper.initial_state(), states)
+            if np.isfinite(states[-8:]).all() and np.allclose(states[-8:], states[-1], atol=1e-5):
+                point[:] = states[-1]
+        return points
+
+    @property
+    def contraction_bound(self) -> float:
+        steepest = 0.25 if self.activation == "sigmoid" else 1
+        return steepest * float(np.linalg.norm(self.recurrent_weights, 2))
+
     @property
     def _may_diverge(self) -> bool:
         return self.activation == "linear"
@@ -185,8 +217,7 @@ class FunctionDynamics(Dynamics):
         self.n_units = self._call(np.zeros(2, np.int64), None).shape[1]
 
     def _call(self, codes: Array, n_units: int | None) -> Array:
-        states = self.function(codes.astype(np.int64))
-        states = states.detach().cpu() if hasattr(states, "detach") else states  # a PyTorch tensor
+        states = as_array(self.function(codes.astype(np.int64)))
         return frozen_weights(f"the states for {len(codes):,} symbols", states, (len(codes), n_units))
 
     def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
@@ -208,6 +239,24 @@ class FunctionDynamics(Dynamics):
 
     def _to_record(self) -> Record:
         raise self._refusal("be saved")
+
+
+DynamicsLike: TypeAlias = Dynamics | Callable[[Array], Any]
+
+
+def as_dynamics(given: DynamicsLike | None) -> Dynamics:
+    if isinstance(given, Dynamics):
+        return given
+    if not callable(given):
+        raise ValueError(
+            f"expected a Dynamics, such as a net's dynamics_, or a function from codes to states, not {given!r}"
+        )
+    return FunctionDynamics(given)
+
+
+def as_array(output: Any) -> Array:
+    """What a user's function returned, which may be a PyTorch tensor."""
+    return np.asarray(output.detach().cpu().double() if hasattr(output, "detach") else output, np.float64)
 
 
 def frozen_weights(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Array:

@@ -10,16 +10,16 @@ import numpy as np
 from .._core.continuous import QuantizedMachine
 from .._core.histories import dominant_suffixes
 from .._core.machine import Machine
-from ..alphabet import UNKNOWN_COST, Alphabet
+from ..alphabet import Alphabet
 from ..arrays import Array, Seed
 from ..blocks import Progress, map_blocks, reporting, run_blocks, spans
 from ..errors import require, require_count
-from ..sequences import UNKNOWN, Input, Sequences, Unit
+from ..sequences import Input, Sequences, Unit
 from ..storage import Record, checked_floats, checked_integers
-from .base import Learner
+from .base import Learner, price_resets
 from .clusters import ClusterTrace, Moves, cluster_tree, coarser_clusters
 from .counts import CountTree
-from .dynamics import Dynamics, FunctionDynamics
+from .dynamics import Dynamics, DynamicsLike, as_dynamics
 from .quantizer import MAX_CLUSTERS, Centres, KMeans, checked_points
 from .smoothing import Smoothing, checked_gamma
 from .stochastic import StochasticAutomaton
@@ -54,11 +54,11 @@ class PredictionMachine(Learner, kind="prediction machine"):
         random_state: Fixes every draw.
     """
 
-    dynamics: Dynamics | Callable[[Array], Any] | None = None
+    dynamics: DynamicsLike | None = None
 
     def __init__(
         self,
-        dynamics: Dynamics | Callable[[Array], Any],
+        dynamics: DynamicsLike,
         n_contexts: int = 1000,
         *,
         smoothing: str = "auto",
@@ -125,11 +125,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         return of_dynamics if self.alphabet is None else self.alphabet
 
     def _make_dynamics(self, generator: "np.random.Generator") -> Dynamics:
-        if isinstance(self.dynamics, Dynamics):
-            return self.dynamics
-        if not callable(self.dynamics):
-            raise ValueError(f"dynamics must be a Dynamics, or a function from codes to states, not {self.dynamics!r}")
-        return FunctionDynamics(self.dynamics)
+        return as_dynamics(self.dynamics)
 
     def _set_dynamics(self, dynamics: Dynamics) -> None:
         n_symbols = len(self.alphabet_)
@@ -224,12 +220,10 @@ class PredictionMachine(Learner, kind="prediction machine"):
             clusters, costs = self._assign(codes, advance), np.zeros(len(codes), np.float32)
 
         def price(block: slice) -> None:
-            following = codes[1:][block]
-            known = self._table.follow(self._rows.take(clusters[block]), following.clip(0))[0]
-            costs[1:][block] = np.where(following >= 0, known, (following == UNKNOWN) * np.float32(UNKNOWN_COST))
+            costs[1:][block] = self._table.follow(self._rows.take(clusters[block]), codes[1:][block].clip(0))[0]
 
         run_blocks(price, spans(len(codes) - 1, 2**16), self.n_jobs)
-        return costs
+        return price_resets(codes, costs)
 
     def _to_record(self) -> Record:
         self.dynamics_._to_record()  # refuses a function before it is met among the parameters

@@ -1,6 +1,15 @@
 """Figures, drawn with matplotlib (the `plot` extra). Each function draws on `ax`, or on new axes, and returns them."""
 
-from .curves import nnl_curves
+from .curves import bias_report, nnl_curves, suffix_distances
+from .graphs import automaton
 from .states import chaos_game, frequency_matrix, state_space
 
-__all__ = ["chaos_game", "frequency_matrix", "nnl_curves", "state_space"]
+__all__ = [
+    "automaton",
+    "bias_report",
+    "chaos_game",
+    "frequency_matrix",
+    "nnl_curves",
+    "state_space",
+    "suffix_distances",
+]

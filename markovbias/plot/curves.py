@@ -1,8 +1,11 @@
-"""How prediction improves with the number of contexts."""
+"""Curves of how well models predict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from ..analysis.bias import BiasReport, BiasRow
 from .canvas import axes, literal
 
 
@@ -11,7 +14,44 @@ def nnl_curves(curves: Mapping[str, Mapping[int, float]], ax: Any = None) -> Any
     ax = axes(ax)
     for name, curve in curves.items():
         ax.plot(*zip(*sorted(curve.items())), marker="o", markersize=3, label=literal(name))
+    return _by_contexts(ax)
+
+
+def bias_report(report: BiasReport, ax: Any = None) -> Any:
+    """Draw a report's NNL against contexts, with one standard deviation over the runs on either side."""
+    ax, curves = axes(ax), report.curves()
+    sizes = [row.n_contexts for row in curves["FPM"]]
+    for name, rows in curves.items():
+        level = {"linestyle": "--", "marker": ""} if rows[0].n_contexts is None else {}
+        draw_spread(ax, sizes, rows * (len(sizes) // len(rows)), label=name, **level)
+    ax.axhline(report.memoryless, color="grey", linestyle=":", label="no memory")
+    ax.set_title(f"Training bought {report.training_share:.0%} of the gain")
+    return _by_contexts(ax)
+
+
+def suffix_distances(report: BiasReport, ax: Any = None) -> Any:
+    """Draw how the distance between states falls with their shared suffix, at each stage of training."""
+    ax = axes(ax)
+    for stage, runs in enumerate(zip(*report.geometry)):
+        distances = np.mean([each.suffix_distances for each in runs], axis=0)
+        ax.semilogy(distances, marker="o", markersize=3, label=f"stage {stage}" if stage else "untrained")
+    ax.set(xlabel="length of the shared suffix", ylabel="distance between states")
+    return _finished(ax)
+
+
+def draw_spread(ax: Any, places: Sequence[int | None], rows: Sequence[BiasRow], **style: Any) -> Any:
+    means, spreads = np.array([(row.mean, row.std) for row in rows]).T
+    [line] = ax.plot(places, means, **{"marker": "o", "markersize": 3} | style)
+    ax.fill_between(places, means - spreads, means + spreads, color=line.get_color(), alpha=0.2, linewidth=0)
+    return line
+
+
+def _by_contexts(ax: Any) -> Any:
     ax.set(xscale="log", xlabel="contexts", ylabel="NNL")
+    return _finished(ax)
+
+
+def _finished(ax: Any) -> Any:
     ax.grid(alpha=0.3)
     ax.legend()
     return ax
