@@ -25,7 +25,7 @@ def measure(data: Path | None) -> Iterator[Row]:
         words.write_text(as_words(train) + "\n")
         lmplz = ["lmplz", "--order", "12", "--discount_fallback", "--memory", "300M", "--temp_prefix", folder]
         peer_seconds, peer_megabytes = min(run_process(lmplz, words, arpa) for _ in range(2))
-        peer = kenlm.Model(str(arpa), _quiet())
+        peer = kenlm.Model(str(arpa), quiet())
         fit = "mb.VLMM({}n_jobs=1).fit(sys.stdin.read())".format
         seconds, megabytes = min(run_python(fit(""), text) for _ in range(3))
         large_seconds, _ = min(run_python(fit("30, epsilon=1e-6, smoothing='laplace', "), text) for _ in range(3))
@@ -56,7 +56,7 @@ def measure(data: Path | None) -> Iterator[Row]:
         yield Row("VLMM(): NNL on E. coli", mb.VLMM().fit(genome).nnl(held_out), at_most=0.9685)
 
 
-def _quiet() -> kenlm.Config:
+def quiet() -> kenlm.Config:
     config = kenlm.Config()
     config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
     return config

@@ -2,7 +2,7 @@
 # Installs the peers into the active virtual environment. On Debian, KenLM first needs:
 #   apt-get install cmake g++ libboost-{program-options,system,thread,test}-dev
 set -euo pipefail
-pip install numba scipy symspellpy kaldi-decoder kaldifst pykdtree pynanoflann torch
+pip install numba scipy symspellpy kaldi-decoder kaldifst pykdtree pynanoflann torch scikit-learn vlmc
 
 source=$(mktemp -d)
 trap 'rm -rf "$source"' EXIT

@@ -1,7 +1,8 @@
 """The map between users' symbols and the kernels' codes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from enum import Enum
 from functools import cached_property
 from itertools import repeat
 from typing import Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 
 from .arrays import Array, bounds_of
 from .errors import require, require_choice
-from .sequences import UNKNOWN, Input, Kind, Sequences, Symbols, Unit, read_symbols, text_of
+from .sequences import BREAK, UNKNOWN, Input, Kind, Sequences, Symbols, Unit, read_symbols, text_of
 
 MAX_SYMBOLS = 2**24
 UNKNOWN_COST = 20.0
@@ -20,11 +21,38 @@ _MAX_LOOKUP = 2**21  # covers Unicode
 _INPUT_NAMES = {"char": "characters", "byte": "bytes", "integer": "integers", "token": "tokens"}
 
 
-class Alphabet:
-    """An ordered set of characters, bytes, integers or tokens. A closed alphabet refuses any other symbol."""
+class Mark(Enum):
+    END = "</s>"
 
-    def __init__(self, symbols: Iterable[Any], kind: Kind | None = None, *, closed: bool = True) -> None:
+    def __repr__(self) -> str:
+        return "END"
+
+    __str__ = __repr__
+
+
+END = Mark.END
+"""The symbol that follows every sequence, in a model with `marks=True`."""
+
+
+class Alphabet:
+    """An ordered set of characters, bytes, integers or tokens. A closed alphabet refuses any other symbol.
+
+    With `marks`, it ends in `END`, which is put after every sequence. `aliases` maps other characters to its own, or to
+    `None` for those that only break the context.
+    """
+
+    def __init__(
+        self,
+        symbols: Iterable[Any],
+        kind: Kind | None = None,
+        *,
+        closed: bool = True,
+        marks: bool = False,
+        aliases: Mapping[str, str | None] | None = None,
+    ) -> None:
         self.symbols: tuple[Any, ...] = tuple(s.item() if isinstance(s, np.generic) else s for s in symbols)
+        self.symbols += (END,) * (marks and END not in self.symbols)
+        self.marks, self.aliases = marks, dict(aliases or {})
         self.kind: Kind = kind or self._guess_kind(symbols)
         self.closed = closed
         require_choice("the kind of symbol", self.kind, *_INPUT_NAMES)
@@ -32,6 +60,9 @@ class Alphabet:
         stray = [symbol for symbol in self.symbols if not self._fits(symbol)]
         require(not stray, f"the input is {_INPUT_NAMES[self.kind]}, but the alphabet holds {stray[:3]}")
         require(len(self.index) == len(self), "the alphabet lists a symbol twice")
+        require(self.symbols[0] is not END and END not in self.symbols[:-1], "the end mark comes last")
+        meant = all(len(alias) == 1 and (to is None or to in self.index) for alias, to in self.aliases.items())
+        require(not self.aliases or (self.kind == "char" and meant), "an alias stands for one of the characters")
 
     @classmethod
     def infer(cls, symbols: Symbols) -> Self:
@@ -51,7 +82,11 @@ class Alphabet:
         return len(self.symbols)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Alphabet) and (self.kind, self.symbols) == (other.kind, other.symbols)
+        return isinstance(other, Alphabet) and (self.kind, self.symbols, self.marks) == (
+            other.kind,
+            other.symbols,
+            other.marks,
+        )
 
     def __hash__(self) -> int:
         return hash((self.kind, self.symbols))
@@ -64,6 +99,18 @@ class Alphabet:
         return "token" if self.kind == "token" else "char"
 
     @property
+    def end(self) -> int | None:
+        """The end mark's code, if there is one."""
+        return self.index.get(END)
+
+    @property
+    def plain_symbols(self) -> tuple[Any, ...]:
+        return self.symbols[: self.end]
+
+    def with_marks(self) -> "Alphabet":
+        return Alphabet(self.symbols, self.kind, closed=self.closed, marks=True, aliases=self.aliases)
+
+    @property
     def log_size(self) -> float:
         """The unit of the normalised likelihood: the logarithm of |A|, taken as at least 2."""
         return math.log(max(len(self), 2))
@@ -73,16 +120,16 @@ class Alphabet:
         """The code of each symbol."""
         return {symbol: code for code, symbol in enumerate(self.symbols)}
 
-    def encode(self, X: Input | Symbols) -> Sequences:
-        """Code one sequence or many. A symbol outside an open alphabet becomes `UNKNOWN`."""
+    def encode(self, X: Input | Symbols, finished: bool = True) -> Sequences:
+        """Code one sequence or many. A stranger becomes `UNKNOWN`, and only `finished` sequences get an end mark."""
         symbols = X if isinstance(X, Symbols) else read_symbols(X, self.unit)
         codes = self.lookup(symbols)
-        if self.closed and codes.min(initial=0) == UNKNOWN:
-            self._refuse(symbols, int(codes.argmin()))
-        return Sequences.join(codes, symbols.lengths)
+        if self.closed and (strangers := codes == UNKNOWN).any():
+            self._refuse(symbols, int(strangers.argmax()))
+        return Sequences.join(codes, symbols.lengths, self.end if self.marks and finished else None)
 
-    def encode_one(self, sequence: Input) -> Sequences:
-        sequences = self.encode(sequence)
+    def encode_one(self, sequence: Input, finished: bool = False) -> Sequences:
+        sequences = self.encode(sequence, finished)
         require(len(sequences) == 1, f"expected one sequence, not {len(sequences)}")
         return sequences
 
@@ -99,7 +146,7 @@ class Alphabet:
             return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int32, len(values))
         if self._table is not None and (values.dtype.kind == "u" or values.min() >= 0):
             return self._table.take(values, mode="clip")
-        order = np.argsort(self._numbers).astype(np.int32)
+        order = np.argsort(self._numbers, kind="stable").astype(np.int32)
         nearest = order.take(np.searchsorted(self._numbers, values, sorter=order), mode="clip")
         return np.where(self._numbers[nearest] == values, nearest, np.int32(UNKNOWN))
 
@@ -113,38 +160,50 @@ class Alphabet:
         return numbers.astype(np.uint8).tobytes() if self.kind == "byte" else numbers
 
     def to_record(self) -> dict[str, Any]:
-        return {"symbols": self.symbols, "kind": self.kind, "closed": self.closed}
+        options = {"kind": self.kind, "closed": self.closed, "marks": self.marks, "aliases": self.aliases}
+        return {"symbols": self.plain_symbols, "has_end": self.end is not None} | options
+
+    @staticmethod
+    def from_record(record: dict[str, Any]) -> "Alphabet":
+        symbols = [*record.pop("symbols"), *[END] * bool(record.pop("has_end"))]
+        return Alphabet(symbols, **record)
 
     def _guess_kind(self, given: Iterable[Any]) -> Kind:
         if isinstance(given, bytes):
             return "byte"
-        if not all(isinstance(symbol, str) for symbol in self.symbols):
+        if not all(isinstance(symbol, str) or symbol is END for symbol in self.symbols):
             return "integer"
-        return "char" if all(len(symbol) == 1 for symbol in self.symbols) else "token"
+        return "char" if all(symbol is END or len(symbol) == 1 for symbol in self.symbols) else "token"
 
     def _fits(self, symbol: object) -> bool:
         if isinstance(symbol, str):
             return self.kind == "token" or (self.kind == "char" and len(symbol) == 1)
         if not isinstance(symbol, int):
-            return False
+            return symbol is END
         return 0 <= symbol < 256 if self.kind == "byte" else self.kind == "integer" and -(2**63) <= symbol < 2**63
 
     @cached_property
     def _numbers(self) -> Array:
-        return np.array(list(map(ord, self.symbols)) if self.kind == "char" else self.symbols, np.int64)
+        """The end mark has no number, so it borrows the first symbol's; a look-up finds that symbol first."""
+        symbols = self.plain_symbols + self.symbols[:1] * (self.end is not None)
+        return np.array(list(map(ord, symbols)) if self.kind == "char" else symbols, np.int64)
 
     @cached_property
     def _table(self) -> Array | None:
         """Codes by symbol number, if the numbers are small. Larger numbers are clipped onto the last entry."""
         if self._numbers.min() < 0 or self._numbers.max() >= _MAX_LOOKUP:
             return None
-        table = np.full(self._numbers.max() + 2, UNKNOWN, np.int32)
-        table[self._numbers] = np.arange(len(self))
+        table = np.full(max([self._numbers.max(), *map(ord, self.aliases)]) + 2, UNKNOWN, np.int32)
+        table[self._numbers[: self.end]] = np.arange(len(self.plain_symbols))
+        for alias, meant in self.aliases.items():
+            table[ord(alias)] = BREAK if meant is None else self.index[meant]
         return table
 
     def _preview(self) -> str:
-        shown = self.symbols[: 64 if self.kind == "char" else 8]
-        return repr("".join(shown) if self.kind == "char" else list(shown)) + "..." * (len(shown) < len(self))
+        shown = self.plain_symbols[: 64 if self.kind == "char" else 8]
+        return repr("".join(shown) if self.kind == "char" else list(shown)) + "..." * (
+            len(shown) < len(self.plain_symbols)
+        )
 
     def _refuse(self, symbols: Symbols, at: int) -> None:
         value = symbols.values[at]
@@ -155,3 +214,14 @@ class Alphabet:
         raise ValueError(
             f"symbol {symbol!r} at {place} is not in the alphabet {self._preview()}; add it, or leave `alphabet` unset"
         )
+
+
+def _residues(symbols: str, ambiguous: str, **others: str) -> Alphabet:
+    aliases: dict[str, str | None] = dict.fromkeys(ambiguous)
+    aliases |= {symbol: symbol for symbol in symbols} | others
+    return Alphabet(symbols, aliases=aliases | {alias.lower(): meant for alias, meant in aliases.items()})
+
+
+DNA = _residues("ACGT", "NRYSWKMBDHV-.", U="T")
+"""Either case is read, U counts as T, and the ambiguity codes break the context."""
+PROTEIN = _residues("ACDEFGHIKLMNPQRSTVWY", "XBZJUO*-.")

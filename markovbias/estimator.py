@@ -14,17 +14,22 @@ class Estimator:
         vars(self).update({name: value for name, value in arguments.items() if value is not self})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        for name, value in list(params.items()):
+            if deep and isinstance(value, Estimator):
+                params |= {f"{name}__{inner}": setting for inner, setting in value.get_params().items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
-        unknown = sorted(params.keys() - self.get_params().keys())
-        require(not unknown, f"{type(self).__name__} has no parameter {', '.join(unknown)}")
-        vars(self).update(params)
+        for name, value in sorted(params.items()):  # an estimator comes before its own parameters
+            require(name in self.get_params(), f"{type(self).__name__} has no parameter {name}")
+            outer, _, inner = name.partition("__")
+            setattr(self, outer, getattr(self, outer).set_params(**{inner: value}) if inner else value)
         return self
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
-        shown = ((name, " ".join(repr(value).split())) for name, value in self.get_params().items())
+        shown = ((name, " ".join(repr(value).split())) for name, value in self.get_params(deep=False).items())
         changed = (f"{name}={value}" for name, value in shown if value != repr(defaults[name].default))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .arrays import Array, bounds_of
+from .arrays import Array, bounds_of, ranges
 from .errors import require, require_choice
 
 Kind: TypeAlias = Literal["char", "byte", "integer", "token"]
@@ -17,6 +17,7 @@ Input: TypeAlias = str | bytes | Iterable[Any]
 MAX_LENGTH = 2**31 - 2
 UNKNOWN = -1
 START = -2
+BREAK = -3  # an ambiguous residue: it costs nothing, and resets the state
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Sequences:
 
     @property
     def n_symbols(self) -> int:
-        return len(self.codes) - len(self)
+        return int(np.count_nonzero(self.codes >= UNKNOWN))
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -46,8 +47,21 @@ class Sequences:
     def __getitem__(self, index: int) -> Array:
         return self.codes[self.bounds[index] + 1 : self.bounds[index + 1]]
 
+    def counts(self) -> Array:
+        """How many symbols each sequence is scored on."""
+        return np.add.reduceat(self.codes >= UNKNOWN, self.bounds[:-1], dtype=np.int64)
+
+    def take(self, indices: Array) -> "Sequences":
+        """These sequences, in this order, with any repeats."""
+        sizes = np.diff(self.bounds)[indices]
+        require(sizes.sum() <= MAX_LENGTH, f"the input has over {MAX_LENGTH:,} symbols")
+        return Sequences(self.codes[ranges(self.bounds[indices], sizes)], bounds_of(sizes, np.int64))
+
     @classmethod
-    def join(cls, codes: Array, lengths: Array) -> "Sequences":
+    def join(cls, codes: Array, lengths: Array, end: int | None = None) -> "Sequences":
+        """`end` is the code of an end mark to put after each sequence."""
+        if end is not None:
+            codes, lengths = np.insert(codes, np.cumsum(lengths), end), lengths + 1
         require(len(codes) + len(lengths) <= MAX_LENGTH, f"the input has over {MAX_LENGTH:,} symbols; split it")
         if len(lengths) == 1:
             joined = np.concatenate([[START], codes], dtype=np.int32)
@@ -77,6 +91,8 @@ def read_symbols(X: Input, unit: Unit) -> Symbols:
         isinstance(X, Iterable) and not isinstance(X, set | frozenset | dict),
         f"expected a string, bytes, integers or a list of sequences, not {type(X).__name__}",
     )
+    is_lone_column = hasattr(X, "columns") and len(X.columns) == 1
+    require(not is_lone_column, "each row of a table is a sequence; pass its one column as a Series instead")
     if hasattr(X, "__array__") and (array := np.asarray(X)).dtype.kind not in "OUST":
         require(array.ndim in (1, 2), f"an array of symbols has one or two dimensions, not {array.ndim}")
         lengths = np.full(len(array) if array.ndim == 2 else 1, array.shape[-1])

@@ -74,6 +74,7 @@ cdef class Beam:
     cdef float any_cost, unknown_cost, grace
     cdef const float[::1] threshold  # by position
     cdef Py_ssize_t width, t
+    cdef symbol_t end_mark
     cdef double ceiling  # the highest rank still worth having at t + 1
     cdef Frontier[RING] waiting
     cdef Frontier alive
@@ -84,7 +85,7 @@ cdef class Beam:
 
     def __init__(self, Machine machine not None, rules, observed, outlooks not None, outlook_row not None, width,
                  threshold not None, grace):
-        self.grace = grace
+        self.grace, self.end_mark = grace, rules.end_mark
         self.machine, self.index, self.width, self.threshold = machine, StateIndex(), width, threshold
         self.lattice = Lattice(rules.cells, observed.kept, rules.model_weight)
         self.first_rule, self.keep_cost = rules.first, rules.keep_cost
@@ -229,7 +230,7 @@ cdef class Beam:
                 self.machine.push_moves(hypothesis.state, &wanted)
                 for k in range(self.machine.n_moves):
                     move = self.machine.moves[k]
-                    if move.symbol != self.kept[self.t]:
+                    if move.symbol != self.kept[self.t] and move.symbol != self.end_mark:
                         self.propose(1, move.target, cost + move.cost, wanted.surcharge[move.symbol], hypothesis.node,
                                      SUBSTITUTE - move.symbol, 0)
         return 0

@@ -2,7 +2,7 @@
 from libc.math cimport INFINITY, exp, log, pow
 from libc.stdlib cimport free, qsort
 
-from markovbias._core.common cimport START, index_t, reserve, state_t, symbol_t
+from markovbias._core.common cimport START, UNKNOWN, index_t, reserve, state_t, symbol_t
 from markovbias._core.machine cimport Machine, Move, StateIndex, Wanted
 
 import numpy as np
@@ -116,7 +116,7 @@ cdef class Belief:
                     costs[t] = -log(self.observe(codes[t]))
                 else:
                     self.restart(self.machine.start if codes[t] == START else self.machine.root)
-                    costs[t] = 0 if codes[t] == START else unknown_cost
+                    costs[t] = unknown_cost if codes[t] == UNKNOWN else 0
 
     def distribution(self):
         """Return the probability of each symbol coming next."""
@@ -126,8 +126,8 @@ cdef class Belief:
             self.predict(&probabilities[0])
         return array / array.sum()
 
-    def sample(self, const double[::1] draws not None, double temperature, Py_ssize_t top_k):
-        """Turn each uniform draw into a symbol, and move on by it."""
+    def sample(self, const double[::1] draws not None, double temperature, Py_ssize_t top_k, symbol_t end):
+        """Turn each uniform draw into a symbol, and move on by it. After `end`, a new sequence starts."""
         array = np.empty(len(draws), np.int32)
         cdef symbol_t[::1] codes = array
         cdef Py_ssize_t t, i, n = self.machine.n_symbols
@@ -156,4 +156,6 @@ cdef class Belief:
                         if total < 0:
                             break
                 self.observe(codes[t])
+                if codes[t] == end:
+                    self.restart(self.machine.start)
         return array

@@ -15,7 +15,7 @@ def divergences(const index_t[::1] first not None, const index_t[::1] link not N
     """
     divergence_array = np.zeros(len(link))
     cdef double[::1] divergence = divergence_array, sum_of_logs = np.zeros(len(link))
-    cdef double[::1] log_count = np.log(np.asarray(count) + gamma)
+    cdef double[::1] log_count = np.log(np.maximum(np.asarray(count) + gamma, 1e-300))
     cdef double log_gamma = log(gamma) if gamma else 0, seen, unseen, mass
     cdef index_t state, arc
     with nogil:

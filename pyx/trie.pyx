@@ -8,7 +8,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from markovbias._core.common cimport count_t, flag_t, index_t, prefetch, symbol_t
+from markovbias._core.common cimport START, count_t, flag_t, index_t, prefetch, symbol_t
 
 import numpy as np
 
@@ -152,7 +152,7 @@ def link_children(const flag_t[::1] grown not None, const index_t[::1] shorter n
 
 
 def retrace(const index_t[::1] first not None, const symbol_t[::1] symbol not None, const index_t[::1] target not None,
-            const symbol_t[::1] codes not None):
+            const symbol_t[::1] codes not None, index_t start):
     """Return the state and the arc at which each symbol of a piece of the training data was counted."""
     step_array = np.zeros((2, len(codes)), np.int32)
     cdef index_t[:, ::1] steps = step_array
@@ -161,7 +161,7 @@ def retrace(const index_t[::1] first not None, const symbol_t[::1] symbol not No
     with nogil:
         for t in range(codes.shape[0]):
             if codes[t] < 0:
-                state = 0
+                state = start if codes[t] == START else 0
                 continue
             arc = locate(&symbol[0], first[state], first[state + 1] - first[state], codes[t])
             steps[0, t], steps[1, t] = state, arc

@@ -1,5 +1,5 @@
 """Packing sparse rows into a table, and walking it."""
-from markovbias._core.common cimport START, flag_t, index_t, prefetch, symbol_t
+from markovbias._core.common cimport START, UNKNOWN, flag_t, index_t, prefetch, symbol_t
 from markovbias._core.table cimport Arc, Head, arcs_of, find_arc, follow, is_flat, link_of
 
 import numpy as np
@@ -87,7 +87,7 @@ def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory,
                 lane.cost += 0 if lane.priced else arc.cost
             elif symbol < 0:
                 lane.state = start if symbol == START else 0
-                lane.cost = 0 if symbol == START else unknown_cost
+                lane.cost = unknown_cost if symbol == UNKNOWN else 0
             else:
                 lane.state = link_of(head)
                 lane.cost += 0 if lane.priced else head.escape
@@ -98,6 +98,22 @@ def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory,
                 if lane.t >= lane.begin:
                     costs[lane.t] = lane.cost
                 lane.t, lane.priced, lane.cost = lane.t + 1, False, 0
+
+
+def states_along(const index_t[:, ::1] cells not None, index_t start, const symbol_t[::1] codes not None):
+    """Return the offset of the state after each code."""
+    offset_array = np.empty(len(codes), np.int32)
+    cdef index_t[::1] offsets = offset_array
+    cdef index_t state = start
+    cdef Py_ssize_t t
+    with nogil:
+        for t in range(codes.shape[0]):
+            if codes[t] < 0:
+                state = start if codes[t] == START else 0
+            else:
+                follow(<const Head*>&cells[0, 0], &state, codes[t])
+            offsets[t] = state
+    return offset_array
 
 
 def follow_each(const index_t[:, ::1] cells not None, const index_t[::1] offsets not None,

@@ -41,6 +41,14 @@ def corrector():
         "McDonald and NASA agreed",
         "a naïve café owner",
         "Привет, 世界! مرحبا 😀",
+        "Things to do.\n- Buy milk\n- Call the bank\n",
+        "I met Ms. Smith today. Is that ok?",
+        "Send me the mp3 file, and use sha1 here for Sox2",
+        "```\nfor tbe in hovse:\n  pass\n```",
+        "He called it `the end' and left.",
+        "Options are a b c d e f",
+        "name,city\nBob,Bonn\nAnn,Lodz\nIlse,Tonbridge",
+        "Follow #thehouse today",
         "",
         " \n\t",
         CLEAN,
@@ -107,6 +115,8 @@ def test_decomposed_accents_change_no_repair():
     for form in "NFC", "NFD":
         noisy = unicodedata.normalize(form, "le général a déjà éte élevé à côté de la forêl")
         assert corrector.correct(noisy).corrected == unicodedata.normalize(form, clean.strip())
+    with pytest.raises(ValueError, match="NFC"):
+        mb.Corrector(mb.VLMM().fit(unicodedata.normalize("NFD", clean)))
 
 
 def test_a_lower_case_model_keeps_case_and_punctuation(bible_model):
@@ -130,6 +140,14 @@ def test_a_documents_own_spelling_is_learned(corrector):
     assert corrector.correct("They saw the Hovse there.").corrected == "They saw the House there."
     lines = ["They saw the Hovse there.", "It was Hovse who came.", "I gave Hovse a book.", "Poor Hovse was ill."] * 2
     assert mb.correct(" ".join(lines)).corrected == " ".join(lines)
+
+
+def test_edits_apply_in_any_order_and_only_to_their_input(corrector):
+    edits = corrector.correct(NOISY).edits
+    assert mb.apply_edits(NOISY, edits[::-1]) == CLEAN
+    for text, bad, message in (CLEAN, edits, "for another"), (NOISY, edits * 2, "overlap"):
+        with pytest.raises(ValueError, match=message):
+            mb.apply_edits(text, bad)
 
 
 def test_min_confidence_and_alternatives(corrector):

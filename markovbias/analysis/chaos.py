@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.histories import count_words
-from ..alphabet import Alphabet
+from ..alphabet import DNA, PROTEIN, Alphabet
 from ..arrays import Array
 from ..blocks import spans
 from ..errors import require, require_choice, require_count
@@ -19,8 +19,7 @@ from ..sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols
 MAX_WORD_BITS = 28
 _SKIPPED, _FOREIGN = -2, -3
 _LETTERS_PER_BLOCK = 2**22
-# The symbols, row by row from the bottom left; and the codes for "not sure", which break a word.
-_RESIDUES = {"dna": ("ATCG", "NRYSWKMBDHV-."), "protein": ("ACDEFGHIKLMNPQRSTVWY", "XBZJUO*-.")}
+_RESIDUES = {"dna": ("ATCG", DNA), "protein": ("".join(PROTEIN.symbols), PROTEIN)}  # row by row from the bottom left
 
 
 @dataclass(frozen=True)
@@ -103,10 +102,11 @@ def _read_residues(sequence: Input, name: str) -> _Letters:
         raise ValueError(f"a {name} sequence is a string or bytes; for other symbols, pass `alphabet`")
     data = sequence.encode("ascii", "replace") if isinstance(sequence, str) else sequence
     require(len(data) <= MAX_LENGTH, f"the sequence has over {MAX_LENGTH:,} symbols; split it")
-    symbols, ambiguous = _RESIDUES[name]
-    codes = dict.fromkeys(" \t\r\n", _SKIPPED) | dict.fromkeys(ambiguous, UNKNOWN) | Alphabet(symbols).index
-    codes |= {"U": codes["T"]} if name == "dna" else {}
-    code_of = np.array([codes.get(chr(byte).upper() if byte < 128 else "", _FOREIGN) for byte in range(256)], np.int32)
+    symbols, residues = _RESIDUES[name]
+    code_of = np.full(256, _FOREIGN, np.int32)
+    code_of[list(b" \t\r\n")] = _SKIPPED
+    for alias, meant in residues.aliases.items():
+        code_of[ord(alias)] = UNKNOWN if meant is None else symbols.index(meant)
     if foreign := data.translate(None, bytes(np.flatnonzero(code_of != _FOREIGN).tolist())):
         at = data.index(foreign[:1])
         raise ValueError(

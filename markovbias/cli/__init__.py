@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import correction, models, plots, reproduce
+from . import correction, fitting, models, plots, reproduce
 from .options import Parser
 
 
@@ -13,7 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="markovbias", description="Model symbol sequences, and repair corrupted text.")
     parser.add_argument("--version", action="version", version=f"markovbias {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (correction, models, plots, reproduce):
+    for module in (correction, fitting, models, plots, reproduce):
         module.add_commands(commands)
     args = parser.parse_args(argv)
     try:

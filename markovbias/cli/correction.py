@@ -9,7 +9,7 @@ from ..correction.english import english
 from ..correction.evaluation import evaluate
 from ..formats.reports import WRITERS
 from ..formats.rules import read_rules
-from ..formats.text import read_chunks, read_text
+from ..formats.text import read_chunks, read_text, write_text
 from ..models.base import Model
 from ..models.machines import PredictionMachine
 from .options import (
@@ -21,7 +21,6 @@ from .options import (
     print_table,
     refuse_overwriting,
     run_options,
-    write_text,
 )
 
 _READY_MADE = {"spaces": Channel.lost_spaces, "diacritics": Channel.lost_diacritics}

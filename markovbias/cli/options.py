@@ -1,15 +1,14 @@
 """What the commands share."""
 
 import argparse
-import codecs
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from ..errors import require
-from ..files import replacing
+from ..formats.arpa import read_arpa
+from ..formats.text import extension
 from ..storage import load
 
 Args: TypeAlias = argparse.Namespace
@@ -51,7 +50,7 @@ def run_options(args: Args) -> dict[str, Any]:
 
 
 def load_as(kind: type[Loaded], path: str) -> Loaded:
-    loaded = load(path)
+    loaded = read_arpa(path) if extension(path) == "arpa" else load(path)
     if not isinstance(loaded, kind):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, but a {kind.__name__.lower()} is needed here")
     return loaded
@@ -66,16 +65,6 @@ def refuse_overwriting(output: str | None, *inputs: str | None) -> None:
         source = Path("/dev/stdin" if path == "-" else path)
         same = Path(output).is_file() and source.exists() and source.samefile(output)
         require(not same, f"the output {output} is also an input; choose another path")
-
-
-def write_text(pieces: Iterable[str], output: str | None = None, encoding: str = "utf-8") -> None:
-    """Write to a file, which appears only when it is complete, or else to standard output."""
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-        try:
-            stream.writelines(codecs.iterencode(pieces, encoding))
-        except UnicodeEncodeError as error:
-            symbol = error.object[error.start]
-            raise ValueError(f"the result has {symbol!r}, which {encoding} lacks; convert the input to UTF-8") from None
 
 
 def print_table(rows: Iterable[Iterable[object]]) -> None:

@@ -16,7 +16,7 @@ from ..models.base import Model
 from ..sequences import Input
 from .channel import Channel
 from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like
-from .edits import Alternative, Correction, apply_edits, concatenate
+from .edits import Alternative, Correction, concatenate, spliced
 from .outlook import Outlook
 from .plain import PlainDecoder
 from .prior import MIN_CONFIDENCE
@@ -94,6 +94,7 @@ class Corrector:
 
         self._decoder: PlainDecoder | TextDecoder
         words, patterns = [words] if isinstance(words, str) else list(words), _compiled(protect)
+        require(all(isinstance(text, str) for text in (*words, sample)), "words must be strings, and sample one string")
         if model.alphabet_.kind == "char" and (channel is None or channel._style != "plain"):
             self._decoder = TextDecoder(model, channel, searcher, words, sample, patterns)
         else:
@@ -135,7 +136,7 @@ class Corrector:
         readings = self._decoder.for_document().readings(Chapter(data, 0, 0, len(data)), self.n_jobs)
         found: dict[object, Alternative] = {}
         for edits, posterior in islice(readings, _PATHS_PER_ALTERNATIVE * n):  # different rules can spell the same text
-            corrected = apply_edits(data, edits)
+            corrected = spliced(data, edits)
             known = found.get(key := tuple(corrected), Alternative(like(noisy, corrected), edits, 0))
             found[key] = Alternative(known.corrected, known.edits, min(known.probability + posterior, 1))
             if len(found) >= 3 * n:
@@ -171,7 +172,7 @@ class Corrector:
                 done = max(done, chapter.end)
                 advance(done - begin)
                 original = chapter.data[begin - chapter.offset : done - chapter.offset]
-                yield Correction(apply_edits(original, edits, begin), edits)
+                yield Correction(spliced(original, edits, begin), edits)
 
 
 def _several(documents: Iterable[Input]) -> Iterable[Input]:

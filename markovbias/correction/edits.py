@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import require
+
 
 @dataclass(slots=True)
 class Edit:
@@ -34,8 +36,19 @@ class Alternative(Correction):
     probability: float
 
 
-def apply_edits(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:
-    """Make the edits, or any selection of them, to a sequence that starts at `offset` in the input."""
+def apply_edits(sequence: Any, edits: Iterable[Edit]) -> Any:
+    """Make a correction's edits, or any selection of them in any order, to its input."""
+    ordered, done = sorted(edits, key=lambda edit: (edit.start, edit.end)), 0
+    for edit in ordered:
+        require(edit.start >= done, f"the edits overlap at offset {edit.start}")
+        fits = edit.end <= len(sequence) and list(sequence[edit.start : edit.end]) == list(edit.before)
+        require(fits, f"the input does not have {edit.before!r} at offset {edit.start}; these edits are for another")
+        done = edit.end
+    return spliced(sequence, ordered)
+
+
+def spliced(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:
+    """Make edits that are in order to a sequence that starts at `offset` in the input."""
     parts: list[Any] = []
     done = 0
     for edit in edits:

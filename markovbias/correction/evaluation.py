@@ -1,5 +1,6 @@
 """How much a correction helped."""
 
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,7 +48,12 @@ def evaluate(
     totals, gains = [0] * 6, []
     for (before, truth), result in zip(pairs, results):
         after = result if isinstance(result, str) else result.corrected
-        gains += edit_gains(before, truth, _edits_between(before, after) if isinstance(result, str) else result.edits)
+        composed = [unicodedata.normalize("NFC", text) for text in (before, after, truth)]
+        edits = (
+            result.edits if isinstance(result, Correction) and composed[0] == before else _edits_between(*composed[:2])
+        )
+        before, after, truth = composed
+        gains += edit_gains(before, truth, edits)
         before, after, truth = (" ".join(text.removeprefix("\ufeff").split()) for text in (before, after, truth))
         counts = *_distances(before, truth), *_distances(after, truth), len(truth), len(truth.split())
         totals = [total + count for total, count in zip(totals, counts)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..alphabet import Alphabet
 from ..arrays import Array
-from ..sequences import read_symbols
+from ..sequences import UNKNOWN, read_symbols
 from .chapters import Chapter
 from .edits import Edit
 from .rules import CompiledRules
@@ -47,7 +47,10 @@ class PlainDecoder:
             kept, noisy, ends = kept[starts], noisy[starts], starts + 1
         elif isinstance(chapter.data, str) and len(kept):
             starts, ends = np.array([word.span() for word in re.finditer(r"\S+", chapter.data)]).T
-        return Observed(noisy, kept, np.zeros(len(kept), np.float32), chapter.offset), starts, ends
+        if self.alphabet.marks and len(kept) and chapter.end == chapter.offset + len(chapter.data):
+            kept, noisy = np.append(kept, np.int32(len(self.alphabet) - 1)), np.append(noisy, np.int32(UNKNOWN))
+        observed = Observed(noisy.clip(UNKNOWN), kept.clip(UNKNOWN), np.zeros(len(kept), np.float32), chapter.offset)
+        return observed, starts, ends
 
     def _edits(self, chapter: Chapter, starts: Array, ends: Array, changes: Changes) -> list[Edit]:
         data, start, end = chapter.data, starts[changes.start], ends[changes.end - 1]

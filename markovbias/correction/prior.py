@@ -66,7 +66,8 @@ class Prior:
             (0.1, [(" ", "")] * (" " in marks)),
         )
         self.rates: dict[tuple[str, ...], float] = {sides: rate for rate, rules in kinds for sides in rules}
-        self.rates |= {sides: weight / 2 for sides, weight in look_alikes("".join(frequencies)).items()}
+        self.look_alikes = look_alikes("".join(frequencies))
+        self.rates |= {sides: weight / 2 for sides, weight in self.look_alikes.items()}
         self.native = {char for sides in self.rates for char in "".join(sides)} - NOISE
         self.clean_sides = {clean for clean, _ in self.rates}
 
@@ -103,10 +104,14 @@ class ErrorCounts:
         return ErrorCounts(dict(errors), chances)
 
     @property
+    def n_misread(self) -> float:
+        """The first is not counted, or a lone edit would be its own evidence."""
+        return max(sum(count for sides, count in self.errors.items() if is_misreading(*sides)) - 1, 0)
+
+    @property
     def error_rate(self) -> float:
         """Misread letters per character. It falls towards zero as a text stays clean."""
-        misread = sum(count for sides, count in self.errors.items() if is_misreading(*sides))
-        return (misread + _FIRST_RATE_CHARACTERS * _FIRST_RATE) / (self.chances[""] + _FIRST_RATE_CHARACTERS)
+        return (self.n_misread + _FIRST_RATE_CHARACTERS * _FIRST_RATE) / (self.chances[""] + _FIRST_RATE_CHARACTERS)
 
     def adjusted(self, sides: Iterable[tuple[str, str]], probability: Array) -> Array:
         """A learned channel's probabilities, moved towards what this document shows, since typefaces differ."""
@@ -117,11 +122,13 @@ class ErrorCounts:
     def rule_set(self, prior: Prior, present: set[str]) -> RuleSet:
         """The posterior mean of each rule whose noisy side has only `present` characters."""
         rate, rules, changed = self.error_rate, {}, defaultdict[str, float](float)
+        # Until a text has shown itself to be OCR, only glyphs that look alike are suspected.
+        noisiness = (self.n_misread + 0.02) / (self.n_misread + 2)
         for sides, share in (dict.fromkeys(self.errors, 0.0) | prior.rates).items():
             clean, noisy = sides
             if present.issuperset(noisy):
-                expected = rate * share
-                seen = max(self.errors.get(sides, 0) - (share == 0), 0)  # a new kind of error must recur
+                expected = rate * share * (1 if sides in prior.look_alikes else noisiness)
+                seen = max(self.errors.get(sides, 0) - 1, 0)  # a kind of error must recur
                 weight = _RULE_EVIDENCE / (rate * max(share, 0.02))
                 probability = min((seen + weight * expected) / (self.chances[clean] + weight), 0.9)
                 if probability > _MOST_GROWTH * expected and not is_misreading(clean, noisy):

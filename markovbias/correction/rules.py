@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..alphabet import UNKNOWN_COST, Alphabet
+from ..alphabet import END, UNKNOWN_COST, Alphabet
 from ..arrays import Array, bounds_of, into_costs
 from ..sequences import UNKNOWN
 from .ruleset import MAX_SPAN, RuleSet
@@ -41,6 +41,11 @@ class CompiledRules:
     unknown_cost: float = UNKNOWN_COST
 
     @property
+    def end_mark(self) -> int:
+        """Its code, or -1. No symbol is ever replaced by it."""
+        return self.alphabet.index.get(END, -1)
+
+    @property
     def cells(self) -> Array:
         padded = self.rules if len(self.rules) else np.zeros(1, _RULE)
         return padded.view(np.int32).reshape(len(padded), -1)
@@ -67,8 +72,9 @@ class CompiledRules:
 
     @staticmethod
     def uniform(rate: float, model: Alphabet) -> "CompiledRules":
-        rate *= len(model) > 1  # a lone symbol has nothing to turn into
-        keep, replace = into_costs(np.array([1 - rate, rate / max(len(model) - 1, 1)]))
+        n_others = len(model.plain_symbols) - 1
+        rate *= n_others > 0  # a lone symbol has nothing to turn into
+        keep, replace = into_costs(np.array([1 - rate, rate / max(n_others, 1)]))
         first, keep_cost = np.zeros(len(model) + 1, np.int32), np.full(len(model), keep, np.float32)
         return CompiledRules(model, first, np.zeros(0, _RULE), keep_cost, replace)
 
@@ -78,7 +84,7 @@ class CompiledRules:
     ) -> "CompiledRules":
         symbols = dict.fromkeys(rule_set.symbols)
         if (rule_set.noisy[:, 0] < 0).any():  # something can be lost before any symbol
-            symbols |= dict.fromkeys(model.symbols)
+            symbols |= dict.fromkeys(model.plain_symbols)
         alphabet = Alphabet(symbols, model.kind, closed=False)
         in_model = np.array([model.index.get(symbol, UNKNOWN) for symbol in alphabet.symbols] + [0], np.int32)
         rules = np.zeros(len(rule_set.clean), _RULE)
@@ -100,11 +106,11 @@ class CompiledRules:
     def substitution_costs(self, noisy: int, kept: int, n_symbols: int) -> Array:
         """What each of the model's symbols, and lastly one outside its alphabet, costs as the source of a noisy one."""
         costs = np.full(n_symbols + 1, np.inf, np.float32)
-        if noisy != UNKNOWN:
+        if noisy >= 0:
             own = self.rules[self.first[noisy] : self.first[noisy + 1]]
-            costs[:-1] = self.any_cost
+            costs[: self.end_mark] = self.any_cost
             costs[own["clean"][:, 0]] = own["cost"]
-        costs[kept] = 0 if noisy == UNKNOWN else self.keep_cost[noisy]
+        costs[kept] = 0 if noisy < 0 else self.keep_cost[noisy]
         return costs
 
 

@@ -1,11 +1,13 @@
 """A model's alphabet, as it is written in a `TextView`."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 
 from ..alphabet import Alphabet
 from ..arrays import Array
+from ..errors import require
 from ..models.base import Model
 from ..sequences import Symbols
 from .glyphs import base_letter
@@ -21,7 +23,12 @@ class Script:
     """`alphabet` has the model's codes. Views have only straight quotes, so the model's commonest stand for those."""
 
     def __init__(self, model: Model, noise: Iterable[str]) -> None:
-        frequencies = dict(zip(model.alphabet_.symbols, model._frequencies().tolist()))
+        frequencies = dict(zip(model.alphabet_.plain_symbols, model._frequencies().tolist()))
+        has_marks = any("\u0300" <= char <= "\u036f" for char in frequencies)
+        require(
+            not has_marks or any(unicodedata.decomposition(char) for char in frequencies if char.isalpha()),
+            'the model was fitted to text with decomposed accents; fit it to unicodedata.normalize("NFC", text)',
+        )
         names = {char: char for char in frequencies}
         for straight in "'\"":
             if kin := [char for char in names if STRAIGHT_QUOTES.get(char, char) == straight]:

@@ -128,8 +128,9 @@ class TextView:
         """Make the changes to the raw text, in its own case, quotes and accents, and keeping every line break."""
         edits: list[Edit] = []
         quotes = str.maketrans(self._curly_quotes())
-        for change, following in zip(changes, [*changes[1:], None]):
-            for start, end, after in self._place(change, following.start if following else len(self.text)):
+        touched = {at for change in changes for at in range(change.start, change.end)}
+        for change in changes:
+            for start, end, after in self._place(change, touched):
                 after = after.translate(quotes)
                 if after[-1:] in ("’", "”") and not self.raw[start - 1 : start].strip() and len(after) == 1:
                     after = {"’": "‘", "”": "“"}[after]
@@ -137,10 +138,10 @@ class TextView:
                 after = unicodedata.normalize("NFD", after) if self._decomposed else after
                 if after != self.raw[start:end]:
                     edits.append(Edit(start + offset, end + offset, self.raw[start:end], after, change.confidence))
-        return edits
+        return sorted(edits, key=lambda edit: (edit.start, edit.end))
 
-    def _place(self, change: Change, limit: int) -> list[tuple[int, int, str]]:
-        """The raw spans that a change replaces, with their replacements. Nothing from `limit` on may be touched."""
+    def _place(self, change: Change, touched: set[int]) -> list[tuple[int, int, str]]:
+        """The raw spans that a change replaces, with their replacements. `touched` gains any space that it moves."""
         first, stop, after = change.start, change.end, change.after
         if first == stop:
             at, resumes = int(self.end[first - 1]), int(self.start[first])
@@ -158,7 +159,9 @@ class TextView:
                     pieces[at], searched = line_break, at + 1
                     continue
                 # The halves of a word are joined by moving the break to the next space on the line.
-                space = self.text.find(" ", stop, limit)
+                space = self.text.find(" ", stop, stop + 60)
+                while space in touched:
+                    space = self.text.find(" ", space + 1, stop + 60)
                 if (
                     moved
                     or space < 0
@@ -166,6 +169,7 @@ class TextView:
                     or self.flags[space] & FIRM
                 ):
                     return []
+                touched.add(space)
                 moved.append((int(self.start[space]), int(self.end[space]), line_break))
         for i in reversed(range(first + 1, stop)):
             pieces.insert(i - first, self.raw[self.end[i - 1] : self.start[i]])

@@ -56,17 +56,19 @@ class FiniteModel(Model):
 class Automaton(FiniteModel, kind="automaton"):
     """A deterministic automaton whose state depends on the last `memory` symbols. See `VLMM.to_automaton`."""
 
-    def __init__(self, alphabet: Alphabet, table: Table, memory: int) -> None:
+    def __init__(self, alphabet: Alphabet, table: Table, memory: int, unknown_cost: float = UNKNOWN_COST) -> None:
         self.alphabet_ = alphabet
         self.memory = memory
-        self._table = table
+        self._table, self._unknown_cost = table, unknown_cost
+        # One mark serves both ends: a sequence starts in the state that follows an end.
+        self._start = int(table.follow(0, [len(alphabet) - 1])[1][0]) if alphabet.marks else 0
 
     @property
     def n_states(self) -> int:
         return self._table.n_states
 
     def transitions(self) -> tuple[Array, Array]:
-        """The probability and the next state for every state and symbol, as two dense arrays. State 0 is the start."""
+        """The probability and the next state for every state and symbol, as two dense arrays. State 0 is the root."""
         costs, targets = self._table.dense(np.arange(self.n_states))
         return np.exp(-costs, dtype=np.float64), targets
 
@@ -78,14 +80,16 @@ class Automaton(FiniteModel, kind="automaton"):
         )
 
     def _machine(self, merge: bool = False) -> Machine:
-        return AutomatonMachine(self._table.cells, len(self.alphabet_), 0)
+        return AutomatonMachine(self._table.cells, len(self.alphabet_), self._start)
 
     def _costs(self, sequences: Sequences, n_jobs: int | None = None, progress: Progress = False) -> Array:
         codes = sequences.codes
         costs = np.empty(len(codes), np.float32)
 
         def score(block: slice) -> int:
-            walk.walk(self._table.cells, 0, self.memory, codes, block.start, block.stop, UNKNOWN_COST, costs)
+            walk.walk(
+                self._table.cells, self._start, self.memory, codes, block.start, block.stop, self._unknown_cost, costs
+            )
             return int(block.stop - block.start)
 
         with reporting(progress, len(codes), "scoring") as advance:
@@ -95,7 +99,9 @@ class Automaton(FiniteModel, kind="automaton"):
 
     def _frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
-        drawn = Belief(self._machine()).sample(np.arange(2**11) ** 2 * 0.618033988749895 % 1, 1, len(self.alphabet_))
+        drawn = Belief(self._machine()).sample(
+            np.arange(2**11) ** 2 * 0.618033988749895 % 1, 1, len(self.alphabet_), -1
+        )
         counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
         return np.asarray(counts / counts.sum())
 
@@ -108,13 +114,20 @@ class Automaton(FiniteModel, kind="automaton"):
         return Graph(self._table.offsets[order], source, place[targets.ravel()], label, costs.ravel())
 
     def _to_record(self) -> Record:
-        return {"alphabet": self.alphabet_.to_record(), "table": self._table.to_record(), "memory": self.memory}
+        return {
+            "alphabet": self.alphabet_.to_record(),
+            "table": self._table.to_record(),
+            "memory": self.memory,
+            "unknown_cost": self._unknown_cost,
+        }
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
-        alphabet = Alphabet(**record["alphabet"])
+        alphabet = Alphabet.from_record(record["alphabet"])
         require_count("memory", record["memory"], 0, MAX_DEPTH + 1)
-        return cls(alphabet, Table.from_record(record["table"], len(alphabet)), record["memory"])
+        return cls(
+            alphabet, Table.from_record(record["table"], len(alphabet)), record["memory"], float(record["unknown_cost"])
+        )
 
 
 def full_degree_table(trie: Trie, compact: Table) -> Table:

@@ -2,18 +2,20 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._core.belief import Belief
 from .._core.machine import Machine
-from ..alphabet import UNKNOWN_COST, Alphabet
+from ..alphabet import END, UNKNOWN_COST, Alphabet
 from ..arrays import Array, Seed
 from ..blocks import spans
 from ..errors import require, require_count
 from ..estimator import Estimator
-from ..sequences import UNKNOWN, Input, Sequences, Unit, read_symbols
+from ..sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
 from ..storage import Record, Storable
 
 _SYMBOLS_PER_BLOCK = 2**8  # a step of a large hidden Markov model takes a millisecond
@@ -23,15 +25,16 @@ class Model(Storable):
     """A distribution over the next symbol, given the symbols so far."""
 
     alphabet_: Alphabet
+    _unknown_cost = UNKNOWN_COST
 
     def log_probs(self, sequence: Input) -> Array:
-        """The natural log-probability of each symbol of one sequence."""
-        return np.subtract(0, self._costs(self.alphabet_.encode_one(sequence))[1:], dtype=np.float64)
+        """The natural log-probability of each symbol of one sequence, and of its end mark if there is one."""
+        return np.subtract(0, self._costs(self.alphabet_.encode_one(sequence, finished=True))[1:], dtype=np.float64)
 
     def log_likelihoods(self, X: Input) -> Array:
         """The total log-probability of each sequence."""
         sequences = self.alphabet_.encode(X)
-        return 0 - np.add.reduceat(self._costs(sequences), sequences.bounds[:-1], dtype=np.float64)
+        return totals(sequences, self._costs(sequences))
 
     def score(self, X: Input, y: object = None) -> float:
         """The mean log-likelihood per symbol, in nats. Higher is better."""
@@ -45,7 +48,7 @@ class Model(Storable):
 
     def next_proba(self, context: Input = ()) -> Array:
         """The probability of each symbol coming after `context`, in the order of `alphabet_.symbols`."""
-        return self._belief_after(context).distribution()
+        return self._distribution_after(self.alphabet_.encode_one(context).codes)
 
     def predict_next(self, context: Input = ()) -> Any:
         """The likeliest symbol after `context`."""
@@ -60,7 +63,7 @@ class Model(Storable):
         top_k: int | None = None,
         random_state: Seed = None,
     ) -> Any:
-        """Draw `length` symbols to follow `prefix`, which is not repeated in the result.
+        """Draw `length` symbols to follow `prefix`, which is not repeated in the result. An end mark stops it sooner.
 
         A `temperature` below 1 sharpens each distribution, and `top_k` keeps only its likeliest symbols.
         """
@@ -68,11 +71,24 @@ class Model(Storable):
         require(0 < temperature < math.inf, f"temperature must be positive, not {temperature!r}; top_k=1 is greedy")
         top_k = len(self.alphabet_) if top_k is None else top_k
         require_count("top_k", top_k)
-        belief, generator = self._belief_after(prefix), np.random.default_rng(random_state)
-        codes = np.empty(length, np.int32)
+        blocks = []
+        for codes in self._draw(
+            length, self._belief_after(self.alphabet_.encode_one(prefix).codes), random_state, temperature, top_k
+        ):
+            ends = np.flatnonzero(codes == self.alphabet_.end)
+            blocks.append(codes[: ends[0]] if len(ends) else codes)
+            if len(ends):
+                break
+        return self.alphabet_.decode(np.concatenate([np.empty(0, np.int32), *blocks]))
+
+    def _draw(self, length: int, belief: Belief, seed: Seed, temperature: float, top_k: int) -> Iterator[Array]:
+        generator, end = np.random.default_rng(seed), self.alphabet_.index.get(END, -1)
         for block in spans(length, _SYMBOLS_PER_BLOCK):
-            codes[block] = belief.sample(generator.random(block.stop - block.start), temperature, top_k)
-        return self.alphabet_.decode(codes)
+            yield belief.sample(generator.random(block.stop - block.start), temperature, top_k, end)
+
+    def _context_depths(self, codes: Array) -> Array | None:
+        """How many symbols the context after each code has, where the model has such a thing."""
+        return None
 
     def _machine(self, merge: bool = False) -> Machine:
         """A new kernel-side view of the model, for one thread. With `merge`, states in one cluster count as equal."""
@@ -88,12 +104,29 @@ class Model(Storable):
 
     def _costs(self, sequences: Sequences) -> Array:
         """The cost of each code, in nats. This is the forward algorithm; most models have a faster way."""
-        return _read(Belief(self._machine()), sequences.codes)
+        return _read(Belief(self._machine()), sequences.codes, self._unknown_cost)
 
-    def _belief_after(self, context: Input) -> Belief:
+    def _distribution_after(self, codes: Array) -> Array:
+        return self._belief_after(codes).distribution()
+
+    def _belief_after(self, codes: Array) -> Belief:
         belief = Belief(self._machine())
-        _read(belief, self.alphabet_.encode_one(context).codes)
+        _read(belief, codes, self._unknown_cost)
         return belief
+
+
+def totals(sequences: Sequences, costs: Array) -> Array:
+    """Each sequence's log-likelihood."""
+    return 0 - np.add.reduceat(costs, sequences.bounds[:-1], dtype=np.float64)
+
+
+def repeated(weights: ArrayLike, n_sequences: int) -> Array:
+    """Each sequence's index, as often as its weight says."""
+    counts = np.asarray(weights, np.float64)
+    require(counts.shape == (n_sequences,), f"there are {n_sequences:,} sequences, but weights of shape {counts.shape}")
+    require(np.all((counts >= 0) & (counts == counts.round())), "weights must be whole numbers, zero or more")
+    require(counts.sum() <= MAX_LENGTH, f"the weights sum to over {MAX_LENGTH:,}; scale them down")
+    return np.arange(n_sequences).repeat(counts.astype(np.int64))
 
 
 def price_resets(codes: Array, costs: Array) -> Array:
@@ -103,10 +136,10 @@ def price_resets(codes: Array, costs: Array) -> Array:
     return costs
 
 
-def _read(belief: Belief, codes: Array) -> Array:
+def _read(belief: Belief, codes: Array, unknown_cost: float) -> Array:
     costs = np.empty(len(codes), np.float32)
     for block in spans(len(codes), _SYMBOLS_PER_BLOCK):
-        belief.read(codes[block], UNKNOWN_COST, costs[block])
+        belief.read(codes[block], unknown_cost, costs[block])
     return costs
 
 
@@ -115,24 +148,36 @@ class Learner(Estimator, Model):
 
     alphabet: Any
     unit: Unit
+    marks: bool
 
-    def fit(self, X: Input, y: object = None) -> Self:
-        """Learn from one sequence or many. `y` is ignored. If fitting fails, the model stays as it was."""
+    def fit(self, X: Input, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from one sequence or many. If fitting fails, the model stays as it was.
+
+        `y` is ignored. `sample_weight` says how many times each sequence counts.
+        """
+        alphabet, sequences = self._encode(X, self.unit)
+        if sample_weight is not None:
+            sequences = sequences.take(repeated(sample_weight, len(sequences)))
+        vars(self).update(vars(self._fitted_copy(alphabet, sequences)))
+        return self
+
+    def _encode(self, X: Input, unit: Unit) -> tuple[Alphabet, Sequences]:
         given = self._given_alphabet()
-        symbols = read_symbols(X, self.unit or (given.unit if isinstance(given, Alphabet) else None))
+        symbols = read_symbols(X, unit or (given.unit if isinstance(given, Alphabet) else None))
         require(len(symbols.values), "there are no symbols to fit")
         if given is None:
             alphabet = Alphabet.infer(symbols)
         else:
             alphabet = given if isinstance(given, Alphabet) else Alphabet(given, symbols.kind)
-        sequences = alphabet.encode(symbols)
-        require(sequences.codes.max() >= 0, "none of the symbols to fit is in the alphabet")
-        del symbols
+        alphabet = alphabet.with_marks() if self.marks else alphabet
+        return alphabet, alphabet.encode(symbols)
+
+    def _fitted_copy(self, alphabet: Alphabet, sequences: Sequences) -> Self:
+        require(sequences.codes.max(initial=-1) >= 0, "there are no symbols of the alphabet to fit")
         fitted = self._unfitted_copy()
         fitted.alphabet_ = alphabet
         fitted._fit(sequences)
-        self.__dict__ = fitted.__dict__
-        return self
+        return fitted
 
     def _given_alphabet(self) -> Any:
         return self.alphabet
@@ -141,13 +186,13 @@ class Learner(Estimator, Model):
         raise NotImplementedError
 
     def _unfitted_copy(self) -> Self:
-        return type(self)(**self.get_params())
+        return type(self)(**self.get_params(deep=False))
 
     def _shared_record(self) -> Record:
         """The parameters and the alphabet. Threads and progress belong to a run, not to a model."""
         params = {name: value for name, value in self.get_params().items() if name not in ("n_jobs", "progress")}
         if params["alphabet"] is not None and not isinstance(params["alphabet"], str):
-            params["alphabet"] = self.alphabet_.symbols
+            params["alphabet"] = True  # stands for the fitted one
         if isinstance(params.get("random_state"), np.random.Generator):
             params["random_state"] = None
         return {"params": params, "alphabet": self.alphabet_.to_record()}
@@ -155,5 +200,6 @@ class Learner(Estimator, Model):
     @classmethod
     def _from_shared_record(cls, record: Record) -> Self:
         model = cls(**record["params"])
-        model.alphabet_ = Alphabet(**record["alphabet"])
+        model.alphabet_ = Alphabet.from_record(record["alphabet"])
+        model.alphabet = model.alphabet_ if model.alphabet is True else model.alphabet
         return model

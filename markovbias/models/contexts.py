@@ -16,6 +16,7 @@ class Context:
     count: int  # how many training symbols came after it
     surprise: float  # eq. 6 of the correction paper
     distribution: Array  # of the next symbol, in the order of the alphabet
+    at_start: bool = False  # whether it reaches back to the start mark
 
 
 class Contexts(Sequence[Context]):
@@ -49,6 +50,33 @@ class Contexts(Sequence[Context]):
         while prefix:
             arcs.append(self._arc[prefix])
             prefix = self._parent[prefix]
-        context = self._alphabet.decode(self._trie.symbol[arcs[::-1]])
+        codes = self._trie.symbol[arcs[::-1]]
+        at_start = bool(arcs) and bool(codes[0] == self._alphabet.end)
+        context = self._alphabet.decode(codes[int(at_start) :])
         distribution = self._table.distribution(self._table.offsets[state])
-        return Context(context, int(self._totals[state]), float(self._surprises[state]), distribution)
+        return Context(context, int(self._totals[state]), float(self._surprises[state]), distribution, at_start)
+
+
+def context_label(context: Context) -> str:
+    symbols = context.context
+    return "^" * context.at_start + repr(symbols.tolist() if hasattr(symbols, "tolist") else symbols)
+
+
+def likeliest(distribution: Array, alphabet: Alphabet, n: int = 3) -> str:
+    codes = (-distribution).argsort(kind="stable")[:n]
+    return ", ".join(f"{alphabet.symbols[code]!r} {distribution[code]:.2f}" for code in codes)
+
+
+def suffix_order(contexts: Sequence[Context]) -> list[tuple[Context, int, int]]:
+    """Contexts depth first, each with its depth and its suffix's place in the list. The root's suffix is itself."""
+    keyed = [((*((0, symbol) for symbol in each.context[::-1]), *[(1, 0)] * each.at_start), each) for each in contexts]
+    keyed.sort(key=lambda pair: pair[0])
+    place = {key: i for i, (key, _) in enumerate(keyed)}
+    return [(each, len(key), place[key[:-1]]) for key, each in keyed]
+
+
+def tree_text(contexts: Sequence[Context], alphabet: Alphabet) -> str:
+    return "\n".join(
+        f"{'  ' * depth}{context_label(each)} ({each.count:,}): {likeliest(each.distribution, alphabet)}"
+        for each, depth, _ in suffix_order(contexts)
+    )

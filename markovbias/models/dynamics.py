@@ -204,7 +204,7 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
     @classmethod
     def _from_record(cls, record: Record) -> Self:
         alphabet = record.pop("alphabet")
-        return cls(**record, alphabet=alphabet and Alphabet(**alphabet))
+        return cls(**record, alphabet=alphabet and Alphabet.from_record(alphabet))
 
 
 class FunctionDynamics(Dynamics):

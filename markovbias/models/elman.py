@@ -35,7 +35,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
         n_hidden: The size of the hidden layer; with 0, the output reads the recurrent layer directly.
         n_epochs: Passes over the data; with 0, the net stays untrained.
         weight_range: The first weights are drawn evenly from within plus or minus this.
-        alphabet, unit, n_jobs, progress: As for `VLMM`. Training uses one thread.
+        alphabet, unit, marks, n_jobs, progress: As for `VLMM`. Training uses one thread.
         random_state: Fixes the first weights and the initial state.
 
     Attributes:
@@ -54,6 +54,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
         weight_range: float = 0.5,
         alphabet: Alphabet | Iterable[Any] | None = None,
         unit: Unit = None,
+        marks: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: Progress = False,
@@ -66,6 +67,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
         self.weight_range = weight_range
         self.alphabet = alphabet
         self.unit = unit
+        self.marks = marks
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
@@ -78,9 +80,8 @@ class ElmanRNN(Learner, kind="elman rnn"):
     def partial_fit(self, X: Input, y: object = None, n_epochs: int = 1) -> Self:
         """Train for more epochs. To keep a stage, take `copy.copy(net)` first: training leaves a copy alone."""
         if "alphabet_" not in vars(self):
-            self.__dict__ = (
-                self._unfitted_copy().set_params(n_epochs=0).fit(X).set_params(n_epochs=self.n_epochs).__dict__
-            )
+            untrained = self._unfitted_copy().set_params(n_epochs=0).fit(X)
+            vars(self).update(vars(untrained.set_params(n_epochs=self.n_epochs)))
         self._train(self.alphabet_.encode(X), n_epochs)
         return self
 

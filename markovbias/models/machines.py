@@ -50,7 +50,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         n_samples: How many states, drawn at random, are clustered: a number, "auto" or "all".
         stride: Instead, cluster every `stride`-th state, as the correction paper does.
         max_iter: The most rounds of k-means; by default, more for fewer contexts.
-        alphabet, unit, n_jobs, progress: As for `VLMM`.
+        alphabet, unit, marks, n_jobs, progress: As for `VLMM`.
         random_state: Fixes every draw.
     """
 
@@ -68,6 +68,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         max_iter: int | None = None,
         alphabet: Alphabet | Iterable[Any] | None = None,
         unit: Unit = None,
+        marks: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
         progress: Progress = False,
@@ -81,6 +82,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         self.max_iter = max_iter
         self.alphabet = alphabet
         self.unit = unit
+        self.marks = marks
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
@@ -104,12 +106,14 @@ class PredictionMachine(Learner, kind="prediction machine"):
     def contexts(self) -> list[Cluster]:
         """Each cluster, with the Markov context that it stands for."""
         counts = np.bincount(self._moves.source, self._moves.count, self.n_contexts_).astype(int).tolist()
-        suffixes = (self.alphabet_.decode(row[row >= 0][::-1]) for row in self._suffixes)
+        suffixes = (
+            self.alphabet_.decode(row[(row >= 0) & (row != self.alphabet_.end)][::-1]) for row in self._suffixes
+        )
         distributions = map(self._distribution, range(self.n_contexts_))
         return list(map(Cluster, suffixes, self._shares.tolist(), counts, distributions, self.cluster_centers_))
 
-    def next_proba(self, context: Input = ()) -> Array:
-        last_state = self.dynamics_.states(self.alphabet_.encode_one(context).codes)[-1:]
+    def _distribution_after(self, codes: Array) -> Array:
+        last_state = self.dynamics_.states(codes)[-1:]
         return self._distribution(self._centres.assign(last_state, 1)[0][0])
 
     def to_automaton(self, predominant: bool = False) -> StochasticAutomaton:
@@ -206,6 +210,9 @@ class PredictionMachine(Learner, kind="prediction machine"):
         self._smoothing = smoothing
         self._table = smoothing.rows(tree, active, np.zeros_like(tree.symbol)).pack(tree.n_symbols)
         self._rows = self._table.offsets[tree.levels[-2] :]
+
+    def _context_depths(self, codes: Array) -> Array:
+        return np.asarray((self._suffixes >= 0).sum(axis=1)[self._assign(codes)])
 
     def _distribution(self, cluster: int) -> Array:
         return self._table.distribution(self._rows[cluster])

@@ -6,12 +6,14 @@ import numpy as np
 
 from .._core import closure, surprise
 from ..arrays import Array
+from ..sequences import START
 from .trie import Trie
 
 
-def window_counts(codes: Array, max_depth: int) -> Array:
+def window_counts(codes: Array, max_depth: int, marks: bool) -> Array:
     """How many strings of each length, from 0 to `max_depth`, the data holds: the sum in eq. 7."""
     runs = np.diff(np.flatnonzero(codes < 0), append=len(codes)) - 1
+    runs += marks & (codes[codes < 0] == START)  # the start mark is part of a string too
     lengths, repeats = np.unique(runs, return_counts=True)
     return np.array([(lengths - max(depth, 1) + 1).clip(0) @ repeats for depth in range(max_depth + 1)])
 
@@ -53,13 +55,19 @@ def with_suffixes(trie: Trie, marked: Array) -> Array:
     return selected
 
 
+def greatest_below(trie: Trie, values: Array) -> Array:
+    """The greatest value in each state's subtree."""
+    greatest = values.astype(np.float64)
+    closure.spread_up(greatest, trie.link)
+    return greatest
+
+
 def most_surprising(trie: Trie, selected: Array, surprise_of: Array, n_nodes: int) -> Array:
     """What is left after removing the least surprising leaf again and again.
 
     A node goes only after all its descendants, so it lasts as long as the most surprising of them.
     """
-    lasting = np.where(selected, surprise_of, -1)
-    closure.spread_up(lasting, trie.link)
+    lasting = greatest_below(trie, np.where(selected, surprise_of, -1))
     kept = np.zeros_like(selected)
     kept[np.argsort(-lasting, kind="stable")[:n_nodes]] = True
     return kept & selected

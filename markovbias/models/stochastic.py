@@ -90,7 +90,7 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
-        alphabet = Alphabet(**record["alphabet"])
+        alphabet = Alphabet.from_record(record["alphabet"])
         emissions = Table.from_record(record["emissions"], len(alphabet))
         n_arcs = checked_integers(record, "n_arcs", emissions.n_states)
         target = checked_integers(record, "target", int(n_arcs.sum()), below=emissions.n_states - 1)

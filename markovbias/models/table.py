@@ -58,7 +58,7 @@ class Table:
 
     def links(self) -> Array:
         links = self.cells[self.offsets, 0]
-        return self._states_at(np.where(links < 0, ~links, links))
+        return self.states_at(np.where(links < 0, ~links, links))
 
     def follow(self, offsets: ArrayLike, symbols: ArrayLike) -> tuple[Array, Array]:
         """The cost and the target's offset for each pair of a state's offset and a symbol, broadcast together."""
@@ -74,7 +74,7 @@ class Table:
     def dense(self, states: Array) -> tuple[Array, Array]:
         """The cost and the next state of every symbol, in a row for each of `states`."""
         costs, targets = self.follow(self.offsets[states, None], np.arange(self.n_symbols))
-        return costs, self._states_at(targets)
+        return costs, self.states_at(targets)
 
     def to_record(self) -> Record:
         heads, arcs = self.cells[self.offsets], np.delete(self.cells, self.offsets, axis=0)
@@ -84,7 +84,7 @@ class Table:
             "flat": heads[:, 0] < 0,
             "escape": heads[:, 2].view(np.float32),
             "symbol": arcs[:, 0],
-            "target": self._states_at(arcs[:, 1]),
+            "target": self.states_at(arcs[:, 1]),
             "cost": arcs[:, 2].view(np.float32),
         }
 
@@ -102,5 +102,5 @@ class Table:
         target = checked_integers(record, "target", len(symbol), below=n_states)
         return Rows(bounds_of(n_arcs), link, flat, escape, symbol, cost, target).pack(n_symbols)
 
-    def _states_at(self, offsets: Array) -> Array:
+    def states_at(self, offsets: Array) -> Array:
         return np.searchsorted(self.offsets, offsets).astype(np.int32)

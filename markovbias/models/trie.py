@@ -14,6 +14,7 @@ from .._core import trie as kernel
 from ..arrays import Array, bounds_of, owners
 from ..blocks import map_blocks, spans
 from ..errors import require
+from ..sequences import START
 from ..storage import Record, checked_flags, checked_integers
 from .counts import CountTree, check_rows
 
@@ -35,10 +36,11 @@ class Trie(CountTree):
         arcs = np.concatenate([[0], np.flatnonzero(self.grown())])
         return owners(self.first)[arcs], arcs
 
-    def retrace(self, codes: Array, span: slice) -> tuple[Array, Array]:
+    def retrace(self, codes: Array, end: int | None, span: slice) -> tuple[Array, Array]:
         """The state and the arc at which each symbol in a span of the training data was counted."""
         begin = max(span.start - self.depth, 0)
-        steps = kernel.retrace(self.first, self.symbol, self.target, codes[begin : span.stop])
+        start = 0 if end is None else self.target[self.first[1] - 1]
+        steps = kernel.retrace(self.first, self.symbol, self.target, codes[begin : span.stop], start)
         counted = span.start - begin + np.flatnonzero(codes[span] >= 0)
         return steps[0][counted], steps[1][counted]
 
@@ -132,13 +134,18 @@ class Growth:
     max_depth: int
     min_count: int = 1
     min_link_count: int = 1
+    end: int | None = None  # the end mark, which as a context's first symbol stands for the start
 
 
 def grow_trie(
     codes: Array, n_symbols: int, growth: Growth, n_jobs: int | None, advance: Callable[[int], object]
 ) -> Trie:
     """Count the contexts in `codes`. None crosses a negative code."""
-    occurrences = np.flatnonzero(codes >= 0).view(np.uint64)
+    if growth.end is None:
+        occurrences = np.flatnonzero(codes >= 0).view(np.uint64)
+    else:
+        occurrences = np.flatnonzero((codes >= 0) & (codes != growth.end) | (codes == START)).view(np.uint64)
+        codes = np.where(codes == START, np.int32(growth.end), codes)
     begins, sizes = np.zeros(1, np.int32), np.array([len(occurrences)], np.int32)
     builder = _Builder(min(3 * len(codes), MAX_ARCS), n_jobs)
 
@@ -152,6 +159,8 @@ def grow_trie(
         grown = (count >= growth.min_count) & (depth < growth.max_depth)
         if depth and growth.min_link_count > growth.min_count:
             grown &= builder.count.take(builder.shorter[arcs]) >= growth.min_link_count
+        if depth and growth.end is not None:
+            grown &= symbol != growth.end
         advance(1)
         if not builder.add_states(arcs, grown):
             break

@@ -5,6 +5,7 @@ Nothing is counted twice: a piece is held out by subtracting it from the finishe
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,13 +21,16 @@ _N_ROUNDS = 28
 _N_DEPTHS = 24  # deeper states share the last depth's weights
 _TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
 
+Retrace: TypeAlias = Callable[[slice], tuple[Array, Array]]
+"""Gives the states and the arcs at which a span of the training data was counted."""
+
 
 @dataclass(frozen=True)
 class TrainingData:
     """How a tree's counts came about."""
 
     length: int
-    retrace: Callable[[slice], tuple[Array, Array]]  # the states and arcs that a span of the data was counted at
+    retrace: Retrace
     active: Callable[[Array], Array]  # the states that the tree would have with these totals
 
 
@@ -101,10 +105,10 @@ def _held_out_steps(
 ) -> tuple[Array, Array, Array, Array]:
     """For each scored symbol its number of steps down the back-off chain, and each step's class and features."""
     count = tree.count.copy()
-    np.subtract.at(count, _chains(tree, data, taken_out)[2], np.int32(1))
+    np.subtract.at(count, back_off_chains(tree, data.retrace, taken_out)[2], np.int32(1))
     total = run_sums(count, tree.first)
     active = data.active(total) & (total > 0)
-    bounds, states, arcs = _chains(tree, data, scored)
+    bounds, states, arcs = back_off_chains(tree, data.retrace, scored)
     kept = active[states]
     distinct, which = np.unique(states[kept], return_inverse=True)
     kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
@@ -112,9 +116,9 @@ def _held_out_steps(
     return run_sums(kept, bounds), classes[which], of_state.take(which, axis=0), of_arc
 
 
-def _chains(tree: CountTree, data: TrainingData, pieces: list[slice]) -> tuple[Array, Array, Array]:
+def back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> tuple[Array, Array, Array]:
     """Every state and arc that counted each symbol of the pieces, deepest first."""
-    states, arcs = map(np.concatenate, zip(*map(data.retrace, pieces)))
+    states, arcs = map(np.concatenate, zip(*map(retrace, pieces)))
     bounds = bounds_of(tree.depths(states) + 1)
     all_states, all_arcs = np.empty((2, bounds[-1]), np.int32)
     at = bounds[:-1]

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from .._core.machine import Machine
+from .._core.walk import states_along
 from ..alphabet import Alphabet
 from ..arrays import Array
 from ..blocks import Progress, reporting
 from ..errors import require, require_choice, require_count
-from ..sequences import Sequences, Unit
+from ..sequences import UNKNOWN, Input, Sequences, Unit
 from ..storage import Record, checked_flags, checked_integers
 from . import selection
 from .automaton import MAX_DEPTH, Automaton, full_degree_table
 from .base import Learner
-from .contexts import Context, Contexts
+from .contexts import Context, Contexts, tree_text
 from .smoothing import Smoothing, checked_gamma
 from .trie import Growth, Trie, grow_trie
 from .tuning import TrainingData, tune_smoothing
@@ -40,6 +42,7 @@ class VLMM(Learner, kind="vlmm"):
         gamma: What "laplace" adds to each count; 1/|A| by default.
         alphabet: The symbols, in order. Any other is then an error. By default, the symbols that occur.
         unit: "char" or "token": what a string, or a list of strings, is a sequence of.
+        marks: Also model how sequences start and end. `END` is then the alphabet's last symbol.
         n_jobs: Threads; all cores by default. It never changes a result.
         progress: True for a bar, or a function of the work done and the total.
     """
@@ -55,6 +58,7 @@ class VLMM(Learner, kind="vlmm"):
         gamma: float | None = None,
         alphabet: Alphabet | Iterable[Any] | None = None,
         unit: Unit = None,
+        marks: bool = False,
         n_jobs: int | None = None,
         progress: Progress = False,
     ) -> None:
@@ -66,6 +70,7 @@ class VLMM(Learner, kind="vlmm"):
         self.gamma = gamma
         self.alphabet = alphabet
         self.unit = unit
+        self.marks = marks
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -91,7 +96,47 @@ class VLMM(Learner, kind="vlmm"):
     def prune(self, n_contexts: int) -> Self:
         """A new model that is left after removing the least surprising leaf until `n_contexts` nodes remain."""
         require_count("n_contexts", n_contexts)
-        kept = selection.most_surprising(self._trie, self._selected, self._surprises(), n_contexts)
+        return self._with_contexts(selection.most_surprising(self._trie, self._selected, self._surprises(), n_contexts))
+
+    @property
+    def n_parameters_(self) -> int:
+        """|A| - 1 for each context that can be the longest match: the nodes with fewer than |A| children."""
+        children = np.bincount(self._trie.link[1:][self._selected[1:]], minlength=self._trie.n_states)
+        return (len(self.alphabet_) - 1) * int(np.count_nonzero(self._selected & (children < len(self.alphabet_))))
+
+    def aic(self, X: Input) -> float:
+        """Akaike's criterion. As in R's mixvlmc, each sequence's first `depth_` symbols are left out."""
+        return 2 * self._truncated_cost(X)[0] + 2 * self.n_parameters_
+
+    def bic(self, X: Input) -> float:
+        """The Bayesian information criterion, over the same symbols as `aic`."""
+        cost, n_symbols = self._truncated_cost(X)
+        return 2 * cost + math.log(n_symbols) * self.n_parameters_
+
+    def tree_text(self, n_contexts: int = 40) -> str:
+        """The most surprising part of the tree, a context to a line, each under its suffix."""
+        return tree_text(self.prune(n_contexts).contexts(), self.alphabet_)
+
+    def _truncated_cost(self, X: Input) -> tuple[float, int]:
+        """With marks, every symbol has its whole history, so none is left out."""
+        sequences = self.alphabet_.encode(X)
+        place = np.arange(len(sequences.codes)) - sequences.bounds[:-1].repeat(np.diff(sequences.bounds))
+        counted = (sequences.codes >= UNKNOWN) & (place > (0 if self.alphabet_.marks else self.depth_))
+        require(counted.any(), "no sequence is longer than the tree is deep")
+        return float(self._costs(sequences)[counted].sum(dtype=np.float64)), int(counted.sum())
+
+    @property
+    def _end(self) -> int | None:
+        return self.alphabet_.end if self.alphabet_.marks else None
+
+    def _context_depths(self, codes: Array) -> Array:
+        table = self._automaton._table
+        states = table.states_at(states_along(table.cells, self._automaton._start, codes))
+        while len(passing := np.flatnonzero(~self._selected[states])):
+            states[passing] = self._trie.link[states[passing]]
+        return self._trie.depths(states)
+
+    def _with_contexts(self, kept: Array) -> Self:
         pruned = self._unfitted_copy()
         pruned.alphabet_, pruned._windows, pruned._gamma = self.alphabet_, self._windows, self._gamma
         pruned._set_tree(*selection.closed(self._trie, kept), self._smoothing)
@@ -109,8 +154,8 @@ class VLMM(Learner, kind="vlmm"):
         self._gamma = checked_gamma(self.smoothing, self.gamma, n_symbols)
         epsilon = self._effective_epsilon(sequences.n_symbols)
         max_depth = self._effective_depth(sequences.n_symbols, epsilon)
-        self._windows = selection.window_counts(codes, max_depth)
-        growth = self._growth(codes, max_depth, epsilon)
+        self._windows = selection.window_counts(codes, max_depth, self.alphabet_.marks)
+        growth = replace(self._growth(codes, max_depth, epsilon), end=self._end)
 
         with reporting(self.progress, max_depth + 3, "fitting") as advance:
             trie = grow_trie(codes, n_symbols, growth, self.n_jobs, advance)
@@ -123,7 +168,9 @@ class VLMM(Learner, kind="vlmm"):
                 return frequent & selected
 
             if self.smoothing == "auto":
-                smoothing = tune_smoothing(trie, TrainingData(len(codes), partial(trie.retrace, codes), active))
+                smoothing = tune_smoothing(
+                    trie, TrainingData(len(codes), partial(trie.retrace, codes, self._end), active)
+                )
             else:
                 smoothing = Smoothing.untuned(self.smoothing, self._gamma, trie, selected)
             advance(1)
@@ -161,8 +208,10 @@ class VLMM(Learner, kind="vlmm"):
         if epsilon is not None:
             least = selection.least_useful_count(codes, self._windows, epsilon, self._gamma, len(self.alphabet_))
             return Growth(max_depth, self.min_count or 1, least)
-        if self.cutoff is not None or self.min_count is not None:
-            return Growth(max_depth, self.min_count or 2)
+        if self.cutoff is not None:  # c symbols out of its suffix's n gain at most c log(n / c), which is below n / e
+            return Growth(max_depth, self.min_count or 2, min(int(math.e * self.cutoff), len(codes)))
+        if self.min_count is not None:
+            return Growth(max_depth, self.min_count)
         if self.max_depth is not None and self.smoothing != "auto":
             return Growth(max_depth)
         # Extending a context that was seen once adds nothing. With more data, those seen a few times add little.

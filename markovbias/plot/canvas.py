@@ -1,10 +1,8 @@
 """Making and saving figures."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..alphabet import Alphabet
 from ..errors import import_extra
 from ..files import PathLike, replacing
 
@@ -21,12 +19,6 @@ def new_figure(width: float, height: float) -> Any:
 def save_figure(figure: Any, path: PathLike) -> None:
     with replacing(path) as stream:
         figure.savefig(stream, format=Path(path).suffix[1:] or "png")
-
-
-def symbols_label(alphabet: Alphabet, codes: Iterable[int]) -> str:
-    symbols = [str(alphabet.symbols[code]) for code in codes]
-    label = "".join(symbols).replace(" ", "␣") if alphabet.kind == "char" else " ".join(symbols)
-    return literal(label if label.isprintable() else repr(label))
 
 
 def literal(label: object) -> str:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.anomalies import Surprise
 from ..analysis.bias import BiasReport, BiasRow
+from ..analysis.selection import Selection
 from .canvas import axes, literal
 
 
@@ -36,6 +38,25 @@ def suffix_distances(report: BiasReport, ax: Any = None) -> Any:
         distances = np.mean([each.suffix_distances for each in runs], axis=0)
         ax.semilogy(distances, marker="o", markersize=3, label=f"stage {stage}" if stage else "untrained")
     ax.set(xlabel="length of the shared suffix", ylabel="distance between states")
+    return _finished(ax)
+
+
+def selection_path(selection: Selection, ax: Any = None) -> Any:
+    """Draw the criterion against the size of the tree, with the choice marked."""
+    ax, best = axes(ax), selection.scores.argmin()
+    ax.plot(selection.n_contexts, selection.scores, drawstyle="steps-post")
+    ax.plot(selection.n_contexts[best], selection.scores[best], "o", label=f"cutoff {selection.cutoff:.3g}")
+    _by_contexts(ax).set_ylabel("held-out NNL" if selection.criterion == "cv" else selection.criterion.upper())
+    return ax
+
+
+def surprise(measured: Surprise, ax: Any = None) -> Any:
+    """Draw the surprise of each window along a sequence, at the window's middle."""
+    ax, n = axes(ax), len(measured.windows)
+    window = len(measured.costs) - n + 1
+    ax.plot(np.arange(n) + (window - 1) / 2, measured.windows, linewidth=0.8, label=f"window of {window:,}")
+    ax.axhline(measured.costs.mean(), color="grey", linestyle=":", label="mean")
+    ax.set(xlabel="position", ylabel="surprise, nats per symbol")
     return _finished(ax)
 
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from ..analysis.diagram import symbol_label
 from ..errors import import_extra, require, require_count
 from ..models.machines import PredictionMachine
 from ..sequences import Input
-from .canvas import axes, symbols_label
+from .canvas import axes, literal
 
 _MAX_LABELS = 64
 _MAX_POINTS = 200_000
@@ -61,7 +62,11 @@ def state_space(machine: PredictionMachine, sequence: Input, suffix_length: int 
     ax.scatter(*states.T, c=colours[group], s=2, linewidths=0, rasterized=True)
     backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
     for each in np.argsort(-counts, kind="stable")[:_MAX_LABELS]:
-        label = symbols_label(machine.alphabet_, suffixes[each])
+        label = literal(
+            (" " * (machine.alphabet_.kind != "char")).join(
+                symbol_label(machine.alphabet_, code) for code in suffixes[each]
+            )
+        )
         ax.text(*states[group == each].mean(axis=0), label, ha="center", va="center", fontsize=8, bbox=backing)
     ax.set(xlabel=f"{name} 1", ylabel=f"{name} 2", aspect="equal")
     return ax

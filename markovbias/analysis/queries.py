@@ -1,0 +1,86 @@
+"""Asking a model what comes next, what is missing, and how far it is from another."""
+
+import heapq
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..correction.channel import Channel
+from ..correction.corrector import Corrector
+from ..errors import require, require_count
+from ..models.base import Model
+from ..sequences import START, Input, Sequences
+
+_MAX_EXPANSIONS = 200  # at each length; past this, the search for continuations is no longer exact
+_FILLING_WIDTH = 256
+
+
+def top_next(model: Model, context: Input = (), k: int = 5) -> list[tuple[Any, float]]:
+    """The k likeliest next symbols, with their probabilities."""
+    require_count("k", k)
+    probabilities = model.next_proba(context)
+    return [
+        (model.alphabet_.symbols[code], float(probabilities[code]))
+        for code in np.argsort(-probabilities, kind="stable")[:k]
+    ]
+
+
+def continuations(model: Model, context: Input = (), length: int = 5, n: int = 5) -> list[tuple[Any, float]]:
+    """The n likeliest continuations of `length` symbols, with their probabilities. A shorter one has ended."""
+    require_count("length", length, maximum=10_000)
+    require_count("n", n)
+    alphabet = model.alphabet_
+    found: list[tuple[Any, float]] = []
+    history = alphabet.encode_one(context).codes
+    heap: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
+    n_expanded = [0] * length
+    while heap and len(found) < n:
+        cost, codes = heapq.heappop(heap)
+        ended = codes[-1:] == (alphabet.end,)
+        if ended or len(codes) == length:
+            found.append((alphabet.decode(np.array(codes[: len(codes) - ended], int)), float(np.exp(-cost))))
+        elif n_expanded[len(codes)] < max(_MAX_EXPANSIONS, n):
+            n_expanded[len(codes)] += 1
+            probabilities = model._distribution_after(np.append(history, np.array(codes, np.int32)))
+            for code in np.argsort(-probabilities, kind="stable")[: max(_MAX_EXPANSIONS, n)].tolist():
+                if probabilities[code] > 0:
+                    heapq.heappush(heap, (cost - float(np.log(probabilities[code])), (*codes, code)))
+    return found
+
+
+def fill_missing(model: Model, sequence: Input, missing: Any = "?") -> Any:
+    """Replace each `missing` symbol so that the whole sequence is likeliest. The result has the input's type."""
+    symbols = model.alphabet_.plain_symbols
+    missing = missing[0] if isinstance(missing, bytes) and len(missing) == 1 else missing
+    require(missing not in symbols, f"{missing!r} is in the model's alphabet, so it cannot stand for a missing symbol")
+    require(type(missing) is type(symbols[0]), f"`missing` must be a symbol like {symbols[0]!r}, not {missing!r}")
+    channel = Channel.from_matrix(np.ones((len(symbols), 1)), symbols, [missing])
+    return Corrector(model, channel, beam_width=_FILLING_WIDTH, beam_threshold=20).correct(sequence).corrected
+
+
+def distance_matrix(models: Sequence[Model], length: int = 50_000, random_state: int | None = 0) -> Array:
+    """Each pair's symmetrised Kullback-Leibler rate, in nats per symbol, estimated from a sample of each model.
+
+    It is symmetric with a zero diagonal, as SciPy's `squareform` needs.
+    """
+    require_count("length", length)
+    require(len({model.alphabet_ for model in models}) == 1, "the models must share one alphabet; give each the same")
+    samples = [_long_run(model, length, random_state) for model in models]
+    costs = np.array([[model._costs(sample).sum(dtype=np.float64) for model in models] for sample in samples]) / length
+    divergence = costs - costs.diagonal()[:, None]
+    return np.asarray(((divergence + divergence.T) / 2).clip(0))
+
+
+def distance(a: Model, b: Model, length: int = 50_000, random_state: int | None = 0) -> float:
+    """The entry of `distance_matrix` for two models."""
+    return float(distance_matrix([a, b], length, random_state)[0, 1])
+
+
+def _long_run(model: Model, length: int, seed: int | None) -> Sequences:
+    codes = np.concatenate(
+        list(model._draw(length, model._belief_after(np.empty(0, np.int32)), seed, 1, len(model.alphabet_)))
+    )
+    starts = np.append(0, np.flatnonzero(codes == model.alphabet_.end) + 1)
+    return Sequences(np.insert(codes, starts, START), np.append(starts + np.arange(len(starts)), length + len(starts)))

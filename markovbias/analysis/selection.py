@@ -1,0 +1,111 @@
+"""Choosing the context algorithm's cutoff from one grown tree."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+
+from ..arrays import Array, owners
+from ..blocks import spans
+from ..errors import require, require_choice, require_count
+from ..models.selection import divergences, greatest_below
+from ..models.trie import Trie
+from ..models.tuning import back_off_chains
+from ..models.vlmm import VLMM
+from ..sequences import Input
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen model, and the whole path: an entry for every tree that some cutoff gives, from the root alone."""
+
+    model: VLMM
+    criterion: str
+    cutoffs: Array
+    n_contexts: Array
+    log_likelihoods: Array  # of all the training symbols, unsmoothed
+    scores: Array  # AIC, BIC, or the held-out NNL; lower is better
+
+    @property
+    def cutoff(self) -> float:
+        return float(self.cutoffs[self.scores.argmin()])
+
+
+def select_cutoff(
+    X: Input,
+    criterion: Literal["bic", "aic", "cv"] = "bic",
+    *,
+    min_cutoff: float | None = None,
+    n_folds: int = 5,
+    **params: Any,
+) -> Selection:
+    """Grow one tree at `min_cutoff`, and choose among all its prunings. `params` are those of `VLMM`.
+
+    By default the path reaches a cutoff of half of what a context must gain to pay its penalty. Cross-validation holds
+    out `n_folds` consecutive parts in turn, and smooths them by Laplace's rule.
+    """
+    require_choice("criterion", criterion, "bic", "aic", "cv")
+    require_count("n_folds", n_folds, minimum=2, maximum=1000)
+    require("cutoff" not in params, "the cutoff is what is chosen; min_cutoff bounds it")
+    template = VLMM(**params)
+    alphabet, sequences = template._encode(X, template.unit)
+    n_symbols, length = len(alphabet), max(sequences.n_symbols, 2)
+    penalty = (n_symbols - 1) * (math.log(length) if criterion == "bic" else 2)  # for each context
+    least = penalty / 4 if min_cutoff is None else min_cutoff
+    grown = template.set_params(cutoff=least)._fitted_copy(alphabet, sequences)
+    trie, selected = grown._trie, grown._selected
+
+    gains = np.where(selected, trie.totals() * divergences(trie, 0), -1)
+    lasting = greatest_below(trie, gains)
+    # Equal gains can differ by rounding, so the cutoffs lie midway between distinct ones.
+    steps = np.unique(lasting[1:][selected[1:]].round(7))[::-1]
+    cutoffs = np.concatenate([steps[:1] + 1, (steps[:-1] + steps[1:]) / 2, [least]])
+
+    root = trie.count[: trie.first[1]]
+    log_likelihoods = root @ np.log(root / root.sum()) + _sums_above(cutoffs, lasting[1:], gains[1:])
+    n_contexts = 1 + _sums_above(cutoffs, lasting[1:], selected[1:]).astype(int)
+    if criterion == "cv":
+        scores = _held_out_costs(grown, sequences.codes, cutoffs, n_folds) / length / alphabet.log_size
+    else:
+        full_from = np.full(
+            trie.n_states, np.inf
+        )  # the cutoff at which a node has all its children, and predicts nothing
+        np.minimum.at(full_from, trie.link[1:], lasting[1:])
+        n_full = _sums_above(cutoffs, full_from, np.bincount(trie.link[1:], minlength=trie.n_states) == n_symbols)
+        scores = penalty * (n_contexts - n_full) - 2 * log_likelihoods
+
+    cutoff = float(cutoffs[scores.argmin()])
+    kept = selected & (lasting >= cutoff)
+    kept[0] = True
+    model = grown._with_contexts(kept).set_params(cutoff=cutoff)
+    return Selection(model, criterion, cutoffs, n_contexts, log_likelihoods, scores)
+
+
+def _sums_above(cutoffs: Array, keys: Array, values: Array) -> Array:
+    """For each of the falling cutoffs, the sum of the values whose keys reach it."""
+    first_reached = np.searchsorted(-cutoffs, -keys)
+    return np.cumsum(np.bincount(first_reached, values, len(cutoffs) + 1)[:-1])
+
+
+def _held_out_costs(model: VLMM, codes: Array, cutoffs: Array, n_folds: int) -> Array:
+    """Each fold is subtracted from the counts. On it, a node saves what it predicts better than its suffix."""
+    trie, gamma = model._trie, model._gamma
+    retrace, state_of = partial(trie.retrace, codes, model._end), owners(trie.first)
+    costs = np.zeros(len(cutoffs))
+    for begin, end in pairwise(np.linspace(0, len(codes), n_folds + 1, dtype=int).tolist()):
+        held = np.zeros(len(trie.count), np.int32)
+        for block in spans(end - begin, 2**18):
+            np.add.at(
+                held, back_off_chains(trie, retrace, [slice(begin + block.start, begin + block.stop)])[2], np.int32(1)
+            )
+        rest: Trie = replace(trie, count=trie.count - held)
+        totals = rest.totals()
+        gains = np.where(totals >= (model.min_count or 2), totals * divergences(rest, 0), -1)
+        log_p = np.log((rest.count + gamma) / (totals[state_of] + gamma * trie.n_symbols))
+        saved = np.bincount(state_of, held * (log_p - log_p[trie.shorter]), trie.n_states)
+        costs -= held[: trie.first[1]] @ log_p[: trie.first[1]]
+        costs -= _sums_above(cutoffs, greatest_below(rest, gains)[1:], saved[1:])
+    return costs
