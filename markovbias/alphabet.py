@@ -108,7 +108,10 @@ class Alphabet:
         return self.symbols[: self.end]
 
     def with_marks(self) -> "Alphabet":
-        return Alphabet(self.symbols, self.kind, closed=self.closed, marks=True, aliases=self.aliases)
+        marked = object.__new__(Alphabet)  # a large vocabulary is slow to check again
+        vars(marked).update(kind=self.kind, closed=self.closed, aliases=self.aliases, marks=True)
+        marked.symbols, marked.index = (*self.plain_symbols, END), self.index | {END: len(self.plain_symbols)}
+        return marked
 
     @property
     def log_size(self) -> float:

@@ -76,12 +76,19 @@ def split_groups(uint64_t[::1] occurrences not None, const index_t[::1] begins n
 
         for g in range(sizes.shape[0]):
             group, size, n_seen = &occurrences[begins[g]], sizes[g], 0
-            for i in range(size):
-                digit = group[i] >> shift & mask
-                digits[n_seen] = digit
-                n_seen += tally[digit] == 0
-                tally[digit] += 1
-            sort_digits(&digits[0], n_seen)
+            if size > n_symbols:  # then looking through every digit is cheaper than noting each new one
+                for i in range(size):
+                    tally[group[i] >> shift & mask] += 1
+                for digit in range(n_symbols + 1):
+                    digits[n_seen] = digit
+                    n_seen += tally[digit] > 0
+            else:
+                for i in range(size):
+                    digit = group[i] >> shift & mask
+                    digits[n_seen] = digit
+                    n_seen += tally[digit] == 0
+                    tally[digit] += 1
+                sort_digits(&digits[0], n_seen)
             filled = 0
             for i in range(n_seen):
                 digit = digits[i]
@@ -104,6 +111,8 @@ def split_groups(uint64_t[::1] occurrences not None, const index_t[::1] begins n
 cdef inline index_t locate(const symbol_t* symbol, index_t arc, index_t n, symbol_t wanted) noexcept nogil:
     """Return the last of the n arcs from `arc` whose symbol is not above `wanted`."""
     cdef index_t half
+    if wanted < n and symbol[arc + wanted] == wanted:  # a full row, such as the root's
+        return arc + wanted
     while n > 1:
         half = n >> 1
         arc += half if symbol[arc + half] <= wanted else 0

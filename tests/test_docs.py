@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+DPKG_LOG = Path("/var/log/dpkg.log")
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text()]
 
 
@@ -15,5 +16,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     names = {}
     for example in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-        if "import torch" not in example or importlib.util.find_spec("torch"):
+        lacks_torch = "import torch" in example and not importlib.util.find_spec("torch")
+        if not lacks_torch and ("dpkg.log" not in example or (DPKG_LOG.exists() and DPKG_LOG.stat().st_size > 10_000)):
             exec(compile(example, page.name, "exec"), names)

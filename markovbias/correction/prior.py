@@ -123,12 +123,14 @@ class ErrorCounts:
         """The posterior mean of each rule whose noisy side has only `present` characters."""
         rate, rules, changed = self.error_rate, {}, defaultdict[str, float](float)
         # Until a text has shown itself to be OCR, only glyphs that look alike are suspected.
-        noisiness = (self.n_misread + 0.02) / (self.n_misread + 2)
+        n_misread = self.n_misread
+        noisiness = (n_misread + 0.02) / (n_misread + 2)
         for sides, share in (dict.fromkeys(self.errors, 0.0) | prior.rates).items():
             clean, noisy = sides
             if present.issuperset(noisy):
                 expected = rate * share * (1 if sides in prior.look_alikes else noisiness)
-                seen = max(self.errors.get(sides, 0) - 1, 0)  # a kind of error must recur
+                # A kind of error must recur if it is new, or if the text is so short that one edit would sway it.
+                seen = max(self.errors.get(sides, 0) - (50 / (50 + n_misread) if share else 1), 0)
                 weight = _RULE_EVIDENCE / (rate * max(share, 0.02))
                 probability = min((seen + weight * expected) / (self.chances[clean] + weight), 0.9)
                 if probability > _MOST_GROWTH * expected and not is_misreading(clean, noisy):

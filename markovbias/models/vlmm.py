@@ -200,8 +200,9 @@ class VLMM(Learner, kind="vlmm"):
             return _CONTEXT_ALGORITHM_DEPTH
         if epsilon is not None:
             return _PAPER_DEPTH
-        # About 60 bits of history; little data can afford twice that.
-        depth = max(12, int(60 / math.log2(len(self.alphabet_) + 1)))
+        # About 60 bits of history, but characters say far less than their alphabet allows. Little data affords more.
+        n_symbols = len(self.alphabet_)
+        depth = max(12 if n_symbols < 2**12 else 4, int(60 / math.log2(n_symbols + 1)))
         return 2 * depth if length < 2**19 else depth
 
     def _growth(self, codes: Array, max_depth: int, epsilon: float | None) -> Growth:
