@@ -106,7 +106,7 @@ def _paper_model(train: str, test: str, noisy: str) -> Iterator[Row]:
     yield Row("Exact Viterbi: best path's cost over Fig. 8's, nats", abs(gap), at_most=0.01)
 
     long, peer = noisy, kaldi(full)
-    beam, long_codes = mb.Corrector(model, CHANNEL, n_jobs=1, beam_threshold=9.5), codes(long)
+    beam, long_codes = mb.Corrector(model, CHANNEL, n_jobs=1, beam_threshold=9.8), codes(long)
     ours, theirs = cpu_seconds(lambda: beam.correct(long)), cpu_seconds(lambda: peer(long_codes))
     yield speedup("Beam, to kaldi-decoder", ours, theirs, 4, len(long))
     gap, slack = (

@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines", "repair", "nets", "analysis"]
+SUITES = ["fitting", "decoding", "machines", "repair", "nets", "analysis", "pages"]
 
 
 def main() -> None:

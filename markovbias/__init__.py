@@ -16,7 +16,9 @@ from .correction.english import correct, english
 from .correction.evaluation import Evaluation, evaluate
 from .errors import ModelFileError, NoPathError, NotFittedError
 from .formats.arpa import read_arpa, write_arpa
+from .formats.collection import CollectionSummary, correct_folder
 from .formats.graphviz import to_dot
+from .formats.pages import Page
 from .formats.records import Records, read_sequences
 from .formats.rules import read_rules
 from .models.automaton import Automaton
@@ -48,6 +50,7 @@ __all__ = [
     "BiasRow",
     "Channel",
     "Cluster",
+    "CollectionSummary",
     "Context",
     "Correction",
     "Corrector",
@@ -61,6 +64,7 @@ __all__ = [
     "ModelFileError",
     "NoPathError",
     "NotFittedError",
+    "Page",
     "PredictionMachine",
     "Records",
     "RecurrentDynamics",
@@ -76,6 +80,7 @@ __all__ = [
     "chaos_game",
     "continuations",
     "correct",
+    "correct_folder",
     "distance",
     "distance_matrix",
     "english",

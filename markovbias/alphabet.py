@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from .arrays import Array, bounds_of
+from .blocks import spans
 from .errors import require, require_choice
 from .sequences import BREAK, UNKNOWN, Input, Kind, Sequences, Symbols, Unit, read_symbols, text_of
 
@@ -148,7 +149,10 @@ class Alphabet:
         if isinstance(values, list):
             return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int32, len(values))
         if self._table is not None and (values.dtype.kind == "u" or values.min() >= 0):
-            return self._table.take(values, mode="clip")
+            codes = np.empty(len(values), np.int32)
+            for block in spans(len(values), 2**16):  # `take` copies its indices as 64-bit integers
+                self._table.take(values[block], mode="clip", out=codes[block])
+            return codes
         order = np.argsort(self._numbers, kind="stable").astype(np.int32)
         nearest = order.take(np.searchsorted(self._numbers, values, sorter=order), mode="clip")
         return np.where(self._numbers[nearest] == values, nearest, np.int32(UNKNOWN))

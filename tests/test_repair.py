@@ -49,6 +49,9 @@ def corrector():
         "Options are a b c d e f",
         "name,city\nBob,Bonn\nAnn,Lodz\nIlse,Tonbridge",
         "Follow #thehouse today",
+        "| name | size |\n| cat | sort",
+        "Der Hund ist nicht hier und ich bin zu Hause. Wir haben ihn gestern im Wald gesucht, aber niemand hat etwas "
+        "gesehen. Morgen gehen wir noch einmal los, wenn das Wetter besser ist und die Sonne wieder scheint.",
         "",
         " \n\t",
         CLEAN,

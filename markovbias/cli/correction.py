@@ -1,13 +1,23 @@
 """The commands that repair text."""
 
 import json
+import sys
 import zipfile
+import zlib
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
 
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
+from ..correction.edits import Correction
 from ..correction.english import english
 from ..correction.evaluation import evaluate
-from ..formats.reports import WRITERS
+from ..errors import require
+from ..files import replacing
+from ..formats.collection import correct_folder
+from ..formats.pages import Page, is_markup, read_page_text
+from ..formats.reports import WRITERS, collection_html, collection_text
 from ..formats.rules import read_rules
 from ..formats.text import read_chunks, read_text, write_text
 from ..models.base import Model
@@ -28,7 +38,8 @@ _READY_MADE = {"spaces": Channel.lost_spaces, "diacritics": Channel.lost_diacrit
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "correct", correct)
-    parser.add_argument("file", nargs="?", default="-", help="default: standard input")
+    parser.add_argument("file", nargs="?", default="-", help="text, ALTO, hOCR or a folder of them")
+    parser.add_argument("--output-dir", metavar="FOLDER", help="where a folder's corrections go")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--format", choices=WRITERS, default="text", help="default: text")
@@ -53,27 +64,59 @@ def correct(args: Args) -> None:
     """Repair corrupted text. With no options, it is taken to be English with unknown OCR errors."""
     refuse_overwriting(args.output, args.file, args.model, args.channel, args.words, args.sample)
     corrector = _corrector(args)
+    if args.output_dir or Path(args.file).is_dir():
+        _correct_collection(args, corrector)
+        return
     if args.alternatives is not None:
-        readings = corrector.alternatives(read_text(args.file, args.encoding), args.alternatives)
+        readings = corrector.alternatives(read_page_text(args.file, args.encoding), args.alternatives)
         lines = (json.dumps({"probability": each.probability, "corrected": each.corrected}) + "\n" for each in readings)
         write_text(lines, args.output)
         return
-    pieces = corrector.correct_stream(read_chunks(args.file, args.encoding))
+    pieces: Iterable[Correction]
+    if is_markup(args.file):
+        require(args.format != "diff", "a diff of the words would not apply to the markup; use jsonl or html")
+        page = Page(args.file)
+        pieces = [page.correct(corrector)]
+        if args.format == "text":
+            with replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as stream:
+                stream.write(page.to_bytes())
+            return
+    else:
+        pieces = corrector.correct_stream(read_chunks(args.file, args.encoding))
     report = WRITERS[args.format](pieces, "standard input" if args.file == "-" else args.file)
     write_text(report, args.output, args.encoding if args.format in ("text", "diff") else "ascii")
+
+
+def _correct_collection(args: Args, corrector: Corrector) -> None:
+    require(args.output_dir, f"{args.file} is a folder, so say where its corrections go with --output-dir")
+    require(args.format in ("text", "html") and args.alternatives is None, "a folder's summary is text or html")
+    inside = args.output and Path(args.output).resolve().is_relative_to(Path(args.file).resolve())
+    require(not inside, f"the report {args.output} must not lie in the input folder")
+    files = [Path(path).stat().st_mtime_ns for path in (args.model, args.channel, args.words, args.sample) if path]
+    chosen = [
+        value
+        for name, value in vars(args).items()
+        if name not in ("run", "jobs", "format", "output", "file", "output_dir")
+    ]
+    settings = str(zlib.crc32(repr([chosen, files]).encode()))
+    summary = correct_folder(corrector, args.file, args.output_dir, encoding=args.encoding, settings=settings)
+    write_text(collection_text(summary) if args.format == "text" else collection_html(summary, args.file), args.output)
+    for reason in summary.skipped:
+        print(f"markovbias: skipped {reason}", file=sys.stderr)
+    require(not summary.skipped, f"{len(summary.skipped):,} of the pages could not be read")
 
 
 def learn_errors(args: Args) -> None:
     """Learn a channel from noisy text and its correction."""
     refuse_overwriting(args.output, args.noisy, args.clean)
-    noisy, clean = read_text(args.noisy, args.encoding), read_text(args.clean, args.encoding)
+    noisy, clean = read_page_text(args.noisy, args.encoding), read_page_text(args.clean, args.encoding)
     Channel.from_pairs(noisy=noisy, clean=clean, **run_options(args)).save(args.output)
 
 
 def evaluate_files(args: Args) -> None:
     """Measure a correction against the true text."""
-    noisy, clean = read_text(args.noisy, args.encoding), read_text(args.clean, args.encoding)
-    corrected = read_text(args.corrected, args.encoding) if args.corrected else _corrector(args).correct(noisy)
+    noisy, clean = read_page_text(args.noisy, args.encoding), read_page_text(args.clean, args.encoding)
+    corrected = read_page_text(args.corrected, args.encoding) if args.corrected else _corrector(args).correct(noisy)
     result = evaluate(noisy=noisy, clean=clean, corrected=corrected)
     rates = ("CER", result.cer_before, result.cer_after), ("WER", result.wer_before, result.wer_after)
     print_table([("", "before", "after"), *((name, f"{before:.3%}", f"{after:.3%}") for name, before, after in rates)])

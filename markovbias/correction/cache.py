@@ -12,7 +12,6 @@ from ..models.table import Rows
 from ..models.trie import Growth, grow_trie
 
 _LEAST_DEPTH, _DEPTH = 3, 9
-_MOST_TRUST = 0.08  # the share that each further symbol of matching context takes from the shorter ones
 _HALF_TRUST_COUNT = 3
 
 
@@ -23,13 +22,16 @@ class Cache:
     rest: Array  # by a state's offset, the share that is left to the main model
 
     @staticmethod
-    def of(main: Automaton, codes: Array) -> "Cache":
-        """Every count is one less than in `codes`, so that an error in the document never vouches for itself."""
+    def of(main: Automaton, codes: Array, most_trust: float) -> "Cache":
+        """Every count is one less than in `codes`, so that an error in the document never vouches for itself.
+
+        Each further symbol of matching context takes up to the share `most_trust` from the shorter ones.
+        """
         trie = grow_trie(codes, len(main.alphabet_), Growth(_DEPTH, 2), 1, bool)
         n_arcs, others = np.diff(trie.first), trie.count - 1
         total = run_sums(others, trie.first)
         depth = np.arange(trie.depth + 1).repeat(np.diff(trie.levels))
-        trust = (_MOST_TRUST * (depth >= _LEAST_DEPTH) * total / (total + _HALF_TRUST_COUNT)).astype(np.float32)
+        trust = (most_trust * (depth >= _LEAST_DEPTH) * total / (total + _HALF_TRUST_COUNT)).astype(np.float32)
         own, rest = (others * (trust / total.clip(1)).repeat(n_arcs)).astype(np.float32), 1 - trust
         for level in trie.level_spans()[1:]:
             arcs = trie.arcs_of(level)

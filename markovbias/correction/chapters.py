@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import require
 from ..sequences import Input, read_symbols
 from .edits import concatenate
@@ -22,6 +23,7 @@ class Chapter:
     offset: int
     start: int
     end: int
+    confidences: Array | None = None  # an OCR engine's, for each symbol of `data`
 
 
 def as_sliceable(sequence: Input) -> Any:

@@ -4,11 +4,15 @@ import copy
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sized
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import Literal, Self
 
-from ..arrays import into_costs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, into_costs
 from ..blocks import Progress, map_blocks, reporting
 from ..errors import require, require_choice, require_count
 from ..models.automaton import Automaton, FiniteModel
@@ -105,9 +109,17 @@ class Corrector:
             self._decoder = PlainDecoder(model.alphabet_, _plain_rules(model, channel), searcher)
         self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
 
-    def correct(self, noisy: Input) -> Correction:
-        """Correct one sequence. The result has the type of the input."""
-        return self._correct(noisy, self.n_jobs, self.progress)
+    def correct(self, noisy: Input, confidences: ArrayLike | None = None) -> Correction:
+        """Correct one sequence. The result has the type of the input.
+
+        `confidences` are an OCR engine's, on any scale: one for each character of a text, or NaN.
+        """
+        given = None if confidences is None else np.asarray(confidences, np.float64)
+        require(
+            given is None or (isinstance(noisy, str) and given.shape == (len(noisy),)),
+            "expected a confidence for each character",
+        )
+        return self._correct(noisy, self.n_jobs, self.progress, given)
 
     def correct_many(self, documents: Iterable[Input]) -> list[Correction]:
         """Correct each of several sequences by itself. To learn from all of them first, see `adapted_to`."""
@@ -151,19 +163,29 @@ class Corrector:
             adapted._decoder = self._decoder.adapted(chapters(joined), self.n_jobs)
         return adapted
 
-    def _correct(self, noisy: Input, n_jobs: int | None, progress: Progress) -> Correction:
-        pieces = list(self._stream([noisy], n_jobs, progress, len(noisy) if isinstance(noisy, Sized) else None))
+    def _correct(
+        self, noisy: Input, n_jobs: int | None, progress: Progress, confidences: Array | None = None
+    ) -> Correction:
+        pieces = list(
+            self._stream([noisy], n_jobs, progress, len(noisy) if isinstance(noisy, Sized) else None, confidences)
+        )
         corrected = concatenate([piece.corrected for piece in pieces])
         return Correction(like(noisy, corrected), [edit for piece in pieces for edit in piece.edits])
 
     def _stream(
-        self, chunks: Iterable[Input], n_jobs: int | None, progress: Progress, total: int | None
+        self,
+        chunks: Iterable[Input],
+        n_jobs: int | None,
+        progress: Progress,
+        total: int | None,
+        confidences: Array | None = None,
     ) -> Iterator[Correction]:
         decoder, done = self._decoder.for_document(), 0
         with reporting(progress, total, "correcting") as advance:
             for chapter in chapters(chunks, self._chapter_size):
                 edits, begin = [], done
-                for edit in decoder.edits(chapter, n_jobs):
+                hints = None if confidences is None else confidences[chapter.offset :][: len(chapter.data)]
+                for edit in decoder.edits(replace(chapter, confidences=hints), n_jobs):
                     if done <= edit.start < chapter.end and (
                         edit.confidence is None or edit.confidence >= self.min_confidence
                     ):

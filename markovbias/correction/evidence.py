@@ -19,6 +19,7 @@ _MAX_FAMILIAR_WORDS = 2**12
 _REACHES = (20_000, 2000, 300, 40)  # from a chapter down to a line; each rate is the prior for the next
 _OWN_REACH = 4
 _PRIOR_ERRORS = 2
+_SLOPES, _USUAL_SLOPE = np.linspace(-2, 10, 25), 3
 _TEMPERING = 0.65  # models are surer than they should be: this makes 0.9 mean nine times in ten
 
 
@@ -43,13 +44,34 @@ class Experience:
         return " ".join(word for word, count in self.vocabulary.most_common(_MAX_FAMILIAR_WORDS) if count >= 3)
 
 
+def _misreadings(text: str, changes: list[Change]) -> Array:
+    """How many misread letters a draft found at each place."""
+    found = np.zeros(len(text))
+    for start, end, after, confidence in changes:
+        found[start] += (confidence or 0) * is_misreading(after, text[start:end])
+    return found
+
+
+def confidence_costs(text: str, changes: list[Change], confidences: Array) -> Array:
+    """By how many nats an engine's confidences make errors rarer at each place.
+
+    Engines scale them differently, so only their ranks count. The log-rate of errors is linear in the rank, with the
+    slope that best explains where the draft found errors.
+    """
+    known, costs = np.isfinite(confidences), np.zeros(len(text), np.float32)
+    if known.any():
+        _, which, counts = np.unique(confidences[known], return_inverse=True, return_counts=True)
+        shares = counts / counts.sum()
+        log_rates = -_SLOPES[:, None] * (np.cumsum(shares) - shares / 2)
+        log_rates -= np.log(np.exp(log_rates) @ shares)[:, None]
+        fit = log_rates @ np.bincount(which, _misreadings(text, changes)[known]) - (_SLOPES - _USUAL_SLOPE) ** 2 / 8
+        costs[known] = -log_rates[fit.argmax(), which]
+    return costs
+
+
 def local_costs(text: str, changes: list[Change], usual_rate: float) -> Array:
     """Errors come in patches. This is by how many nats they are rarer than usual at each place of a draft."""
-    misread = [change for change in changes if is_misreading(change.after, text[change.start : change.end])]
-    found = np.zeros(len(text) + 1)
-    np.add.at(
-        found, np.array([change.start + 1 for change in misread], int), [change.confidence or 0 for change in misread]
-    )
+    found = np.append(0, _misreadings(text, changes))
     sums = np.array([np.cumsum(found), np.arange(len(found))], np.float32)  # of errors, and of characters
 
     def within(reach: int) -> Array:

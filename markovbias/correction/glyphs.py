@@ -16,8 +16,8 @@ _LOOK_ALIKES = {
 }
 # What a letter may be read as, where the reverse would invent a digit, a mark or a broken glyph.
 _MISREADINGS = {
-    10.0: "s ſ  fi ﬁ  fl ﬂ  ff ﬀ  ffi ﬃ  ffl ﬄ",
-    1.0: "o 0  O 0  l 1  I 1  i 1  s 5  S 5  S 8  s 8  l !  l |  I |  s f  Þ p  Þ J>  Þ f>  Þ |>",
+    10.0: "I |  s ſ  fi ﬁ  fl ﬂ  ff ﬀ  ffi ﬃ  ffl ﬄ",
+    1.0: "o 0  O 0  l 1  I 1  i 1  s 5  S 5  S 8  s 8  l !  l |  s f  Þ p  Þ J>  Þ f>  Þ |>",
     0.3: """B 8  b 6  G 6  g 9  z 2  Z 2  s 3  e 3  a 4  e 6  é 6  ó 6  i !  I !  l ]  I [  l /  c (  e €  E £  S $  s §
         t +  m ra  m tn  m ui  n ti  d il  H Il  M NI  é c  æ ce""",
 }
@@ -26,7 +26,7 @@ _CASE_WEIGHT = 0.1
 _SAME_SHAPE_IN_BOTH_CASES = "cosuvwxzpkyjíóöþ"
 _STROKED = dict(zip("łŁđĐøØħĦıŧŦ", "lLdDoOhHitT"))
 
-NOISE = frozenset("ſﬁﬂﬀﬃﬄ0123456789")
+NOISE = frozenset("ſﬁﬂﬀﬃﬄ0123456789|")
 """Symbols that may be edited even if the model has never seen them. Any other such symbol is left alone."""
 
 

@@ -11,10 +11,10 @@ from ..models.base import Model
 from ..sequences import Sequences
 
 _MAX_SYMBOLS = 320
-_TRUST = 0.9
+_TRUST = 0.75
 _HORIZON = 4
 _USUAL_COST = 1.0  # that even a right reading pays for a symbol
-_ERROR_COST = 6.0  # the coming symbols may be errors themselves, which caps what they can cost
+_ERROR_COST = 9.0  # the coming symbols may be errors themselves, which caps what they can cost
 
 
 class Outlook:

@@ -59,9 +59,10 @@ class Prior:
         kinds = (
             (0.003, permutations(filter(str.isupper, letters), 2)),
             (0.009, permutations(lower, 2)),
-            (0.01, product(lower, ["", *(mark for mark in marks if mark in " .,'")])),
+            (0.01, product(lower, ["", *(mark for mark in marks if mark in " .,")])),
             (0.003, product([""], lower)),
             (0.03, product([""], [*_SPECKS, *(f" {mark}" for mark in marks[1:] if " " in marks)])),
+            (0.1, [("'", "")] * ("'" in marks)),
             (0.06, [("", " ")] * (" " in marks)),
             (0.1, [(" ", "")] * (" " in marks)),
         )
@@ -122,13 +123,13 @@ class ErrorCounts:
     def rule_set(self, prior: Prior, present: set[str]) -> RuleSet:
         """The posterior mean of each rule whose noisy side has only `present` characters."""
         rate, rules, changed = self.error_rate, {}, defaultdict[str, float](float)
-        # Until a text has shown itself to be OCR, only glyphs that look alike are suspected.
+        # Until a text has shown itself to be OCR, only letters that look alike are suspected.
         n_misread = self.n_misread
         noisiness = (n_misread + 0.02) / (n_misread + 2)
         for sides, share in (dict.fromkeys(self.errors, 0.0) | prior.rates).items():
             clean, noisy = sides
-            if present.issuperset(noisy):
-                expected = rate * share * (1 if sides in prior.look_alikes else noisiness)
+            if present.issuperset(noisy) and ("|" not in noisy or n_misread >= 1):  # a bar may well be meant
+                expected = rate * share * (1 if sides in prior.look_alikes and clean.isalpha() else noisiness)
                 # A kind of error must recur if it is new, or if the text is so short that one edit would sway it.
                 seen = max(self.errors.get(sides, 0) - (50 / (50 + n_misread) if share else 1), 0)
                 weight = _RULE_EVIDENCE / (rate * max(share, 0.02))

@@ -22,7 +22,7 @@ from .cache import Cache
 from .channel import Channel
 from .chapters import Chapter
 from .edits import Edit
-from .evidence import WORD, Experience, calibrated, local_costs
+from .evidence import WORD, Experience, calibrated, confidence_costs, local_costs
 from .glyphs import NOISE
 from .prior import MODEL_WEIGHT, ErrorCounts, Prior
 from .protection import Protection
@@ -37,6 +37,7 @@ _LEAST_TO_ADJUST = 2**13  # characters, for a learned channel
 _FIRST_ROUNDS = 3
 _WELL_SEEN = 2**16  # characters after which one draft of each chapter keeps the channel up to date
 _NOISE_COST = 14.0  # of keeping a symbol that the model has never seen
+_FOREIGN_COST = 10.0  # on every edit, if even the draft is not in the model's language
 _MAX_TRUSTED_TEXT = 2**17
 
 
@@ -83,6 +84,7 @@ class TextDecoder:
         trusted = TextView(" ".join([*words, sample]), Style()).text
         self._trusted_text = TextView(trusted[:_MAX_TRUSTED_TEXT], self._script.style).text * 2
         is_loss = channel is not None and channel._style == "loss"  # then a known word may still lack something
+        self._cache_trust = 0.04 if is_loss else 0.08  # a draft repeats its own wrong guesses at what was lost
         self._protection = Protection(
             patterns,
             frozenset(() if is_loss else WORD.findall(trusted.lower())),
@@ -156,8 +158,16 @@ class TextDecoder:
 
         if usual_rate := self._channel.error_rate if self._channel else (seen + counts).error_rate:
             edit_cost += local_costs(text, changes, usual_rate) / self._model_weight
+        if is_untaught and isinstance(self._model, Automaton) and self._script.is_foreign(draft, self._model):
+            edit_cost += _FOREIGN_COST
+        if chapter.confidences is not None and len(chapter.confidences):
+            edit_cost += (
+                confidence_costs(text, changes, chapter.confidences.take(view.start, mode="clip")) / self._model_weight
+            )
         if isinstance(self._model, Automaton):  # the cache ignores what it sees once, so known text goes in twice
-            cache = Cache.of(self._model, codes_of(code_points(draft + 2 * known), self._script.alphabet))
+            cache = Cache.of(
+                self._model, codes_of(code_points(draft + 2 * known), self._script.alphabet), self._cache_trust
+            )
             search = replace(search, machine=cache.machine)
         return study(replace(search, widening=_FINAL_WIDENING))
 

@@ -9,7 +9,7 @@ from ..alphabet import Alphabet
 from ..arrays import Array
 from ..errors import require
 from ..models.base import Model
-from ..sequences import Symbols
+from ..sequences import Sequences, Symbols, code_points
 from .glyphs import base_letter
 from .search import Changes
 from .text import FOREIGN, STRAIGHT_QUOTES, Change, Style, TextView
@@ -46,6 +46,15 @@ class Script:
         distinct, which = np.unique(points[foreign], return_inverse=True)
         points[foreign] = np.array([ord(base_letter(chr(point))) for point in distinct], np.uint32)[which]
         return codes_of(points, self.alphabet)
+
+    def is_foreign(self, text: str, model: Model) -> bool:
+        """Whether the model predicts a text of some length hardly better than its letters' frequencies would."""
+        shares = np.array([share for share in self.frequencies.values() if share])
+        entropy = -shares @ np.log(shares)
+        if len(text) < 200 or entropy < 2.5:  # small alphabets, such as DNA's, are hard to predict at best
+            return False
+        codes = codes_of(code_points(text), self.alphabet)
+        return bool(model._costs(Sequences(codes, np.array([0, len(codes)]))).clip(max=6).mean() > 0.85 * entropy)
 
     def changes(self, text: str, found: Changes) -> list[Change]:
         """A search's changes in characters, each cut down to what differs."""

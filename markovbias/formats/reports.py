@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import TypeAlias
 
 from ..correction.edits import Correction, Edit
+from .collection import CollectionSummary
 
 Writer: TypeAlias = Callable[[Iterable[Correction], str], Iterator[str]]
 """Takes the pieces that `Corrector.correct_stream` yields, and the document's name."""
@@ -23,14 +24,18 @@ h1, p {{ font-family: system-ui, sans-serif }}
 h1 {{ font-size: 1.2rem; overflow-wrap: anywhere }}
 p {{ font-size: .85rem }}
 main {{ white-space: pre-wrap; overflow-wrap: anywhere }}
+table {{ border-collapse: collapse; font: .9rem system-ui, sans-serif }}
+td {{ padding: .1rem 1.5rem .1rem 0 }}
+h2, summary {{ font: 600 1rem system-ui, sans-serif }}
+del, ins {{ white-space: pre }}
 del {{ background: #f0606055 }}
 ins {{ background: #40c06055; text-decoration: none }}
 .unsure {{ outline: 2px dotted #d90 }}
 </style>
 <h1>Corrections to {name}</h1>
 <p><del>removed</del> <ins>added</ins> <span class="unsure">confidence under 0.9</span>
-&mdash; point at an edit for its confidence and offset</p>
-<main dir="auto">"""
+&mdash; point at an edit for its confidence</p>
+"""
 
 
 def as_text(pieces: Iterable[Correction], name: str) -> Iterator[str]:
@@ -50,20 +55,52 @@ def as_jsonl(pieces: Iterable[Correction], name: str) -> Iterator[str]:
 
 def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     """A page of the whole text with its edits marked. It is all ASCII, so no encoding can garble it."""
-    yield _PAGE_START.format(name=_escaped(name))
+    yield _PAGE_START.format(name=_escaped(name)) + '<main dir="auto">'
     n_edits = 0
     for part in _parts(pieces):
         if isinstance(part, str):
             yield _escaped(part)
             continue
         n_edits += 1
-        sure = part.confidence is None or part.confidence >= 0.9
-        title = f"offset {part.start}" + ("" if part.confidence is None else f", confidence {part.confidence:.3f}")
-        marks = (
-            f"<{tag}>{_escaped(text)}</{tag}>" for tag, text in (("del", part.before), ("ins", part.after)) if text
-        )
-        yield f'<span title="{title}"' + ("" if sure else ' class="unsure"') + f">{''.join(marks)}</span>"
+        yield _marked(part.before, part.after, part.confidence)
     yield f"</main>\n<p>Edits: {n_edits:,}</p>\n</html>\n"
+
+
+def collection_text(summary: CollectionSummary) -> Iterator[str]:
+    yield f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {len(summary.skipped):,} skipped\n"
+    yield "\nCommonest edits:\n"
+    yield from (f"{count:9,}  {before!r} -> {after!r}\n" for before, after, count in summary.commonest_edits)
+    yield "\nPages with the most errors found:\n"
+    yield from (f"{rate:9.2%}  {name}\n" for name, rate in summary.worst_pages)
+
+
+def collection_html(summary: CollectionSummary, name: str) -> Iterator[str]:
+    yield _PAGE_START.format(name=_escaped(name))
+    yield f"<p>{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits</p>\n"
+    tables: dict[str, list[tuple[str, ...]]] = {
+        "Skipped": [(_escaped(reason),) for reason in summary.skipped],
+        "Commonest edits": [
+            (f"{count:,}", _marked(before, after, None)) for before, after, count in summary.commonest_edits
+        ],
+        "Pages with the most errors found": [(f"{rate:.2%}", _escaped(page)) for page, rate in summary.worst_pages],
+    }
+    for title, rows in tables.items():
+        body = "".join(f"<tr><td>{'<td>'.join(row)}\n" for row in rows)
+        yield f"<h2>{title}</h2>\n<table>\n{body}</table>\n" * bool(rows)
+    yield "<h2>Each page's edits</h2>\n"
+    for page in summary.pages():
+        yield f"<details><summary>{_escaped(page.name)}: {len(page.edits):,} edits, {page.error_rate:.2%}</summary>\n"
+        for left, before, after, right, confidence in page.edits:
+            yield f'<div dir="auto">{_escaped(left)}{_marked(before, after, confidence)}{_escaped(right)}</div>\n'
+        yield "</details>\n"
+    yield "</html>\n"
+
+
+def _marked(before: str, after: str, confidence: float | None) -> str:
+    marks = "".join(f"<{tag}>{_escaped(text)}</{tag}>" for tag, text in (("del", before), ("ins", after)) if text)
+    if confidence is None:
+        return marks
+    return f'<span title="confidence {confidence:.3f}"' + ' class="unsure"' * (confidence < 0.9) + f">{marks}</span>"
 
 
 def as_diff(pieces: Iterable[Correction], name: str) -> Iterator[str]:

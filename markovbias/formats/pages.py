@@ -1,0 +1,98 @@
+"""Pages as OCR engines export them: ALTO, hOCR or plain text."""
+
+import html.entities
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..arrays import Array
+from ..correction.corrector import Corrector
+from ..correction.edits import Correction, Edit, apply_edits
+from ..errors import import_extra, require
+from ..files import PathLike, replacing
+from .alto import Alto
+from .hocr import Hocr
+from .layout import SOFT_HYPHEN, Layout
+from .text import extension, read_chunks, read_text
+
+MARKUP_EXTENSIONS = ("xml", "alto", "hocr", "html", "htm", "xhtml")
+MAX_BYTES = 2**28
+_NAMED_CHARACTER = re.compile(rb"<!--.*?-->|<!\[CDATA\[.*?\]\]>|&(?!(?:amp|lt|gt|quot|apos);)(\w{1,40};)", re.DOTALL)
+
+
+class Page:
+    """`text` is what the corrector reads, and `confidences` has the engine's for each character, if it gave any."""
+
+    def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
+        """The extension tells markup from plain text. Only the latter needs an `encoding`."""
+        require(Path(path).stat().st_size <= MAX_BYTES, f"{path} is over {MAX_BYTES:,} bytes, too much for one page")
+        self._layout = _parse(path) if is_markup(path) else None
+        self._encoding, self._doctype = encoding, None
+        if self._layout:  # kept apart as text, it does not switch on the serialiser's own XHTML repairs
+            info = self._layout.root.getroottree().docinfo
+            self._doctype = info.doctype or None
+            info.clear()
+        self.text = self._layout.text if self._layout else "".join(read_chunks(path, encoding))
+        self.confidences: Array | None = self._layout.confidences if self._layout else None
+        self._corrected: str | None = None
+
+    def apply(self, edits: Iterable[Edit]) -> Correction:
+        """Make edits to `text` on the page, once. Any that would take a word to another line are left out."""
+        require(self._corrected is None, "this page has had its edits; read it again")
+        made = self._layout.apply(edits) if self._layout else list(edits)
+        self._corrected = apply_edits(self.text, made)
+        return Correction(self._corrected, made)
+
+    def correct(self, corrector: Corrector) -> Correction:
+        return self.apply(corrector.correct(self.text, self.confidences).edits)
+
+    def to_bytes(self) -> bytes:
+        """The page in the format and the encoding that it came in."""
+        if self._layout is None:
+            return (self.text if self._corrected is None else self._corrected).encode(self._encoding)
+        tree = self._layout.root.getroottree()
+        options = {"encoding": tree.docinfo.encoding or "UTF-8", "standalone": tree.docinfo.standalone or None}
+        data: bytes = import_extra("lxml.etree", "ocr").tostring(
+            tree, xml_declaration=True, doctype=self._doctype, **options
+        )
+        return data + b"\n" * data.endswith(b">")
+
+    def save(self, path: PathLike) -> None:
+        data = self.to_bytes()
+        with replacing(path) as stream:
+            stream.write(data)
+
+
+def is_markup(path: PathLike) -> bool:
+    return extension(path) in MARKUP_EXTENSIONS
+
+
+def read_page_text(path: PathLike, encoding: str = "utf-8") -> str:
+    """The words of any page, for measuring or learning from."""
+    if not is_markup(path):
+        return read_text(path, encoding)
+    return Page(path).text.replace(f"{SOFT_HYPHEN}\n", "").replace(SOFT_HYPHEN, "")
+
+
+def _parse(path: PathLike) -> Layout:
+    etree = import_extra("lxml.etree", "ocr")
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
+    try:
+        root = etree.fromstring(_NAMED_CHARACTER.sub(_by_number, Path(path).read_bytes()), parser)
+    except etree.XMLSyntaxError as error:
+        raise ValueError(f"{path} is not well-formed XML: {error.msg}") from None
+    declared = root.getroottree().docinfo.internalDTD
+    has_entities = (declared is not None and declared.entities()) or next(root.iter(etree.Entity), None) is not None
+    require(not has_entities, f"{path} has entities of its own, which are not expanded; replace them by their text")
+    name = etree.QName(root).localname
+    require(name in ("alto", "html"), f"{path} has the root element <{name}>, so it is neither ALTO nor hOCR")
+    if name == "alto":
+        return Alto(root)
+    require(root.xpath("boolean(//*[contains(@class, 'ocr')])"), f"{path} is HTML, but has no hOCR classes")
+    return Hocr(root)
+
+
+def _by_number(match: re.Match[bytes]) -> bytes:
+    """HTML's named characters are in a document type that must not be fetched."""
+    text = match[1] and html.entities.html5.get(match[1].decode("latin-1"))
+    return "".join(f"&#{ord(char)};" for char in text).encode() if text else match[0]
