@@ -1,12 +1,14 @@
 import contextlib
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import markovbias as mb
 
+FORMAT_1 = Path(__file__).parent / "format1"
 TEXT = "the cat sat on the mat and the rat sat on the cat " * 4
 MODELS = {
     "default": lambda: mb.VLMM().fit(TEXT),
@@ -70,6 +72,18 @@ def test_a_file_that_lies_is_refused_or_harmless(model, path):
         with contextlib.suppress(ValueError):
             loaded.score(TEXT), loaded.sample(20), mb.Corrector(loaded, mb.Channel.uniform(0.1)).correct(TEXT)
     assert n_refused
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.npz")), ids=lambda path: path.stem)
+def test_files_of_format_1_open_as_they_were_saved(path):
+    """These files are never written again."""
+    expected, loaded = json.loads((FORMAT_1 / "expected.json").read_text())[path.stem], mb.load(path)
+    if isinstance(loaded, mb.Channel):
+        assert loaded.rules()[0].probability == pytest.approx(expected)
+    elif isinstance(loaded, mb.SequenceClassifier):
+        assert loaded.predict_proba(["the"])[0, 0] == pytest.approx(expected, rel=1e-4)
+    else:
+        assert loaded.score("the cat sat on the rat") == pytest.approx(expected, rel=1e-4)
 
 
 def test_truncated_foreign_and_newer_files(path):

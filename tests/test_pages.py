@@ -29,7 +29,8 @@ HOCR = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0 Transitional//EN"
  "http://www.w3.org/TR/xhtml1/DTD/xhtml1-transitional.dtd">
 <html xmlns="http://www.w3.org/1999/xhtml"><head><title>caf&eacute;</title></head><body><p class="ocr_par">
-<span class="ocr_line"><span class="ocrx_word" id="a" title="bbox 0 2 30 11; x_confs 1 2 3; x_wconf 40"><b>Tbe</b></span>
+<span class="ocr_line"><span class="ocrx_word" id="a" title="bbox 0 2 30 11; x_confs 1 2 3; x_wconf 40"
+ ><b>Tbe</b></span>
  <span class="ocrx_word" id="b" title="bbox 40 1 120 10">oldmill</span> <span class="ocrx_word">was</span>
  <span class="ocrx_word">cer</span>&shy;</span>
 <span class="ocr_line"><span class="ocrx_word">tainlv</span> <span class="ocrx_word" title="bbox 70 21 90 30">bur</span>

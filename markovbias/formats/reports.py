@@ -27,8 +27,9 @@ main {{ white-space: pre-wrap; overflow-wrap: anywhere }}
 table {{ border-collapse: collapse; font: .9rem system-ui, sans-serif }}
 td {{ padding: .1rem 1.5rem .1rem 0 }}
 h2, summary {{ font: 600 1rem system-ui, sans-serif }}
-del, ins {{ white-space: pre }}
-del {{ background: #f0606055 }}
+del, ins {{ white-space: pre; padding: 0 .15em }}
+td del, td ins {{ font-family: monospace }}
+del {{ background: #f0606055; text-decoration-color: #c008; text-decoration-thickness: 1px }}
 ins {{ background: #40c06055; text-decoration: none }}
 .unsure {{ outline: 2px dotted #d90 }}
 </style>
