@@ -28,7 +28,7 @@ cdef struct Part:
 cdef struct Query:
     const double* x
     double distance
-    index_t best
+    index_t best, excluded
 
 
 @cython.final
@@ -134,7 +134,7 @@ cdef void descend(BoxTree tree, const Node* node, Query* query) noexcept nogil:
             child = node.children[k]
             if child >= 0:
                 descend(tree, &tree.nodes[child], query)
-            elif distances[k] < query.distance or ~child < query.best:
+            elif ~child != query.excluded and (distances[k] < query.distance or ~child < query.best):
                 query.best, query.distance = ~child, distances[k]
         k = lowest_bit(bits | 1 << WIDE)
 
@@ -156,9 +156,10 @@ cdef class BoxTree:
     def __dealloc__(self):
         free(self.nodes)
 
-    cdef index_t nearest(self, index_t node, const double* x, index_t guess, double* distance) noexcept nogil:
+    cdef index_t nearest(self, index_t node, const double* x, index_t guess, double* distance,
+                         index_t excluded) noexcept nogil:
         """Improve on a guess and its squared distance, among the points under a node. Ties go to the lowest index."""
-        cdef Query query = Query(x, distance[0], guess)
+        cdef Query query = Query(x, distance[0], guess, excluded)
         descend(self, &self.nodes[node], &query)
         distance[0] = query.distance
         return query.best

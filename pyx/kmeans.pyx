@@ -13,16 +13,28 @@ ctypedef fused real_t:
     double
 
 
+cdef inline float under_half(double squared_distance) noexcept nogil:
+    """The square of just under half the distance, safe from rounding to single precision."""
+    return 0.2499 * squared_distance if squared_distance > 1e-30 else 0
+
+
 @cython.final
 cdef class Codebook:
     def __init__(self, centres not None, path):
         cdef index_t[MAX_DEPTH] nodes, places
+        cdef index_t centre
+        cdef double gap
         self.centres, self.tree = centres, BoxTree(centres, path)
         self.storage = np.zeros((len(centres), 2 * RINGS), np.int32)
         self.surroundings = <Surroundings*>&self.storage[0, 0]
         with nogil:
             nodes[0] = 0
             self.survey(nodes, places, 0)
+            # In many dimensions a box is much nearer than anything in it, so the true gaps are worth finding.
+            for centre in range(self.centres.shape[0] if self.centres.shape[1] > 8 else 0):
+                gap = FLT_MAX
+                self.tree.nearest(0, &self.centres[centre, 0], 0, &gap, centre)
+                self.surroundings[centre].reach[0] = under_half(gap)
 
     cdef void survey(self, index_t* nodes, index_t* places, Py_ssize_t depth) noexcept nogil:
         """For each centre under nodes[depth], find how far it is from everything outside each of its lowest ancestors.
@@ -47,7 +59,7 @@ cdef class Codebook:
                     outside = min(outside, distances[k])
                 ring = depth - level
                 if ring < RINGS:
-                    self.surroundings[~child].reach[ring] = 0.2499 * outside if outside > 1e-30 else 0
+                    self.surroundings[~child].reach[ring] = under_half(outside)
                     self.surroundings[~child].node[ring] = nodes[level]
 
     cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil:
@@ -64,7 +76,7 @@ cdef class Codebook:
             return guess
         for d in reversed(range(1, RINGS)):
             node = around.node[d - 1] if total < around.reach[d] else node
-        return self.tree.nearest(node, x, guess, distance)
+        return self.tree.nearest(node, x, guess, distance, -1)
 
     def assign(self, const real_t[:, ::1] points not None, index_t[::1] labels not None,
                double[::1] distances not None):

@@ -11,7 +11,7 @@ from markovbias.papers import END, LANGUAGES, VOCABULARY, Language
 from markovbias.plot.canvas import new_figure
 
 
-@pytest.mark.parametrize(("name", "floor"), zip(LANGUAGES, [0.647, 0.594, 0.594]))
+@pytest.mark.parametrize(("name", "floor"), list(zip(LANGUAGES, [0.647, 0.594, 0.594])))
 def test_languages(name, floor):
     language = Language(name)
     words = language.generate(5000, random_state=0)

@@ -11,6 +11,7 @@ import pytest
 
 import markovbias as mb
 from markovbias.correction import chapters
+from markovbias.correction.text import Change, Style, TextView
 
 CLEAN = (
     "It was late in the evening when the doctor came to the house, and nobody answered the door. "
@@ -187,6 +188,12 @@ def test_chunks_and_threads_change_nothing(bible):
     assert len(pieces) > 1
     assert [edit for piece in pieces for edit in piece.edits] == whole.edits
     assert "".join(piece.corrected for piece in pieces) == whole.corrected == mb.apply_edits(noisy, whole.edits)
+
+
+def test_a_line_break_is_not_moved_across_chapters():
+    view = TextView("toge\nther we go", Style())
+    for end, n_edits in (15, 2), (7, 0):
+        assert len(view.edits([Change(5, 6, "", 1)], chapters.Chapter(view.raw, 0, 0, end))) == n_edits
 
 
 def test_any_text_survives(corrector, rng):

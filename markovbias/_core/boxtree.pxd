@@ -21,7 +21,8 @@ cdef class BoxTree:
     cdef readonly Py_ssize_t n_dims
     cdef Measure measure
 
-    cdef index_t nearest(self, index_t node, const double* x, index_t guess, double* distance) noexcept nogil
+    cdef index_t nearest(self, index_t node, const double* x, index_t guess, double* distance,
+                         index_t excluded) noexcept nogil
 
     cdef inline unsigned distances(self, const Node* node, const double* x, double limit, double* out) noexcept nogil:
         return self.measure(x, self.coordinates + node.low, self.coordinates + node.high, self.n_dims, limit, out)

@@ -109,12 +109,12 @@ class TextDecoder:
 
     def edits(self, chapter: Chapter, n_jobs: int | None) -> list[Edit]:
         study = self._study(chapter, n_jobs)
-        return study.view.edits(self._best_changes(study, n_jobs), chapter.offset)
+        return study.view.edits(self._best_changes(study, n_jobs), chapter)
 
     def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
         study = self._study(chapter, n_jobs)
         for found, posterior in study.search.readings(study.observed, study.rules.compiled):
-            yield study.view.edits(self._changes(study, found), chapter.offset), posterior
+            yield study.view.edits(self._changes(study, found), chapter), posterior
 
     def _best_changes(self, study: _Study, n_jobs: int | None) -> list[Change]:
         return self._changes(study, study.search.best(study.observed, study.rules.compiled, n_jobs))

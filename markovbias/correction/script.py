@@ -8,6 +8,7 @@ import numpy as np
 from ..alphabet import Alphabet
 from ..arrays import Array
 from ..errors import require
+from ..models.automaton import Automaton
 from ..models.base import Model
 from ..sequences import Sequences, Symbols, code_points
 from .glyphs import base_letter
@@ -47,14 +48,14 @@ class Script:
         points[foreign] = np.array([ord(base_letter(chr(point))) for point in distinct], np.uint32)[which]
         return codes_of(points, self.alphabet)
 
-    def is_foreign(self, text: str, model: Model) -> bool:
+    def is_foreign(self, text: str, model: Automaton) -> bool:
         """Whether the model predicts a text of some length hardly better than its letters' frequencies would."""
         shares = np.array([share for share in self.frequencies.values() if share])
         entropy = -shares @ np.log(shares)
         if len(text) < 200 or entropy < 2.5:  # small alphabets, such as DNA's, are hard to predict at best
             return False
         codes = codes_of(code_points(text), self.alphabet)
-        return bool(model._costs(Sequences(codes, np.array([0, len(codes)]))).clip(max=6).mean() > 0.85 * entropy)
+        return bool(model._costs(Sequences(codes, np.array([0, len(codes)])), 1).clip(max=6).mean() > 0.85 * entropy)
 
     def changes(self, text: str, found: Changes) -> list[Change]:
         """A search's changes in characters, each cut down to what differs."""

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..sequences import code_points, text_of
+from .chapters import Chapter
 from .edits import Edit
 
 STRAIGHT_QUOTES = {"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"'}
@@ -124,13 +125,17 @@ class TextView:
         np.add.at(steps, np.searchsorted(self.start, bounds[:, 1]), -1)
         return np.asarray(np.cumsum(steps[:-1]) > 0)
 
-    def edits(self, changes: list[Change], offset: int) -> list[Edit]:
+    def edits(self, changes: list[Change], chapter: Chapter) -> list[Edit]:
         """Make the changes to the raw text, in its own case, quotes and accents, and keeping every line break."""
         edits: list[Edit] = []
-        quotes = str.maketrans(self._curly_quotes())
+        quotes, offset = str.maketrans(self._curly_quotes()), chapter.offset
         touched = {at for change in changes for at in range(change.start, change.end)}
         for change in changes:
-            for start, end, after in self._place(change, touched):
+            placed = self._place(change, touched)
+            # A moved line break is two edits, and a neighbouring chapter might make only its own.
+            if len({(start + offset >= chapter.start, start + offset >= chapter.end) for start, _, _ in placed}) > 1:
+                continue
+            for start, end, after in placed:
                 after = after.translate(quotes)
                 if after[-1:] in ("’", "”") and not self.raw[start - 1 : start].strip() and len(after) == 1:
                     after = {"’": "‘", "”": "“"}[after]
