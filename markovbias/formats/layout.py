@@ -47,7 +47,7 @@ class Layout:
     def apply(self, edits: Iterable[Edit]) -> list[Edit]:
         """Write edits to `text` into the tree, once. Returns those made: none may take a word to another line."""
         made = [edit for edit in edits if edit.before.count("\n") == edit.after.count("\n")]
-        apply_edits(self.text, made)
+        apply_edits(self.text, made)  # refuses edits that do not fit, before the tree changes
         for first, stop, group in self._groups(sorted(made, key=lambda edit: (edit.start, edit.end))):
             words, start = self._words[first:stop], self._starts[first]
             old = self.text[start : self._starts[stop - 1] + len(words[-1].text) + words[-1].continues]
@@ -142,15 +142,15 @@ class Layout:
 
 def _shared_out(boxes: list[Box | None], tokens: list[str]) -> Iterator[Box | None]:
     """Divide the union of the boxes among the tokens, by their lengths."""
-    known = np.array([box for box in boxes if box]).reshape(-1, 4)
+    if None in boxes:
+        yield from [None] * len(tokens)
+        return
+    corners = np.array(boxes)
+    (left, top), (right, bottom) = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
+    whole_units = np.all(corners == corners.round())
     length, at = len(" ".join(tokens)), 0
     for token in tokens:
-        if len(known) < len(boxes):
-            yield None
-            continue
-        (left, top), (right, bottom) = known[:, :2].min(axis=0), known[:, 2:].max(axis=0)
         begin, end = (left + (right - left) * place / length for place in (at, at + len(token)))
-        whole_units = np.all(known == known.round())
         yield (round(begin) if whole_units else begin), top, (round(end) if whole_units else end), bottom
         at += len(token) + 1
 
@@ -166,11 +166,10 @@ def numeral(value: float) -> str:
     return f"{value:.4f}".rstrip("0").rstrip(".")
 
 
-def detach(element: Element, keep_tail: bool = True) -> None:
+def detach(element: Element) -> None:
     """Remove an element. The text after it takes the place of the white space before it."""
     parent, previous = element.getparent(), element.getprevious()
-    if keep_tail:
-        holder, place = (parent, "text") if previous is None else (previous, "tail")
-        before = getattr(holder, place) or ""
-        setattr(holder, place, (before if before.strip() else "") + (element.tail or ""))
+    holder, place = (parent, "text") if previous is None else (previous, "tail")
+    before = getattr(holder, place) or ""
+    setattr(holder, place, (before if before.strip() else "") + (element.tail or ""))
     parent.remove(element)
