@@ -6,12 +6,13 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+headers = [*Path("pyx").glob("*.h"), *Path("markovbias/include").glob("*.h")]
 kernels = [
     Extension(
         f"markovbias._core.{source.stem}",
         [source.as_posix()],
-        include_dirs=["pyx"],
-        depends=[header.as_posix() for header in Path("pyx").glob("*.h")],
+        include_dirs=["pyx", "markovbias/include"],
+        depends=[header.as_posix() for header in headers],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         # Without contraction, every vector path rounds as the portable one does.
         extra_compile_args=["-O3", "-g0", "-fno-wrapv", "-ffp-contract=off", "-fno-math-errno"],

@@ -28,6 +28,7 @@ from .models.elman import ElmanRNN
 from .models.machines import Cluster, PredictionMachine
 from .models.presets import FPM, NPM
 from .models.quantizer import KMeans
+from .models.scorer import Scorer, get_include
 from .models.stochastic import StochasticAutomaton
 from .models.vlmm import VLMM
 from .storage import load
@@ -69,6 +70,7 @@ __all__ = [
     "Records",
     "RecurrentDynamics",
     "Rule",
+    "Scorer",
     "Selection",
     "SequenceClassifier",
     "StochasticAutomaton",
@@ -87,6 +89,7 @@ __all__ = [
     "evaluate",
     "fill_missing",
     "frequency_matrix",
+    "get_include",
     "load",
     "read_arpa",
     "read_rules",

@@ -9,16 +9,30 @@ from typing import Any, Self
 
 import numpy as np
 
+from ._core import coding as kernel
 from .arrays import Array, bounds_of
-from .blocks import spans
+from .blocks import map_blocks, spans
 from .errors import require, require_choice
-from .sequences import BREAK, UNKNOWN, Input, Kind, Sequences, Symbols, Unit, read_symbols, text_of
+from .sequences import (
+    BREAK,
+    START,
+    UNKNOWN,
+    Input,
+    Kind,
+    Sequences,
+    Symbols,
+    Unit,
+    read_symbols,
+    require_length,
+    text_of,
+)
 
 MAX_SYMBOLS = 2**24
 UNKNOWN_COST = 20.0
 """What a symbol outside an inferred alphabet costs, in nats. It is no part of any distribution."""
 
 _MAX_LOOKUP = 2**21  # covers Unicode
+_SYMBOLS_PER_BLOCK = 2**19
 _INPUT_NAMES = {"char": "characters", "byte": "bytes", "integer": "integers", "token": "tokens"}
 
 
@@ -124,38 +138,64 @@ class Alphabet:
         """The code of each symbol."""
         return {symbol: code for code, symbol in enumerate(self.symbols)}
 
-    def encode(self, X: Input | Symbols, finished: bool = True) -> Sequences:
+    def encode(self, X: Input | Symbols, finished: bool = True, n_jobs: int | None = 1) -> Sequences:
         """Code one sequence or many. A stranger becomes `UNKNOWN`, and only `finished` sequences get an end mark."""
         symbols = X if isinstance(X, Symbols) else read_symbols(X, self.unit)
-        codes = self.lookup(symbols)
-        if self.closed and (strangers := codes == UNKNOWN).any():
-            self._refuse(symbols, int(strangers.argmax()))
-        return Sequences.join(codes, symbols.lengths, self.end if self.marks and finished else None)
+        n_marks = 2 if self.marks and finished else 1
+        require_length(len(symbols.values) + n_marks * len(symbols.lengths))
+        bounds = bounds_of(symbols.lengths + n_marks, np.int64)
+        codes = np.empty(bounds[-1], np.int32)
+        if self._look_up(symbols, n_marks, codes[1:], n_jobs) and self.closed:
+            self._refuse(symbols, int((self.lookup(symbols) == UNKNOWN).argmax()))
+        codes[bounds[:-1]] = START
+        if n_marks == 2:
+            codes[bounds[1:] - 1] = self.end
+        return Sequences(codes, bounds)
 
-    def encode_one(self, sequence: Input, finished: bool = False) -> Sequences:
-        sequences = self.encode(sequence, finished)
+    def encode_one(self, sequence: Input | Symbols, finished: bool = False, n_jobs: int | None = 1) -> Sequences:
+        sequences = self.encode(sequence, finished, n_jobs)
         require(len(sequences) == 1, f"expected one sequence, not {len(sequences)}")
         return sequences
 
+    def code_of(self, symbol: Any) -> int:
+        """One symbol's code, by the rules of `encode`."""
+        require(symbol is not END or END in self.index, "the model has no end mark; fit it with marks=True")
+        if symbol in self.index:
+            return self.index[symbol]
+        fits = self._fits(symbol.item() if isinstance(symbol, np.generic) else symbol)
+        require(fits, f"the model reads {_INPUT_NAMES[self.kind]}, one at a step, not {symbol!r}")
+        return int(self.encode(symbol if self.kind == "char" else [symbol]).codes[1])
+
     def lookup(self, symbols: Symbols) -> Array:
         """The code of each symbol, or `UNKNOWN`."""
-        values = symbols.values
-        if not len(values):
-            return np.empty(0, np.int32)
+        codes = np.empty(len(symbols.values), np.int32)
+        self._look_up(symbols, 0, codes, 1)
+        return codes
+
+    def _look_up(self, symbols: Symbols, gap: int, codes: Array, n_jobs: int | None) -> int:
+        """Write the codes, with a gap after each sequence, and return how many are unknown."""
         require(
-            symbols.kind == self.kind or {symbols.kind, self.kind} == {"byte", "integer"},
+            symbols.kind == self.kind or {symbols.kind, self.kind} == {"byte", "integer"} or not len(symbols.values),
             f"the model reads {_INPUT_NAMES[self.kind]}, but the input is {_INPUT_NAMES[symbols.kind]}",
         )
+        bounds = bounds_of(symbols.lengths, np.int64)
+
+        def look_up(block: slice) -> int:
+            first, stop = bounds.searchsorted([block.start + 1, block.stop]).tolist()
+            numbers, table = self._numbered(symbols.values[block])
+            within = bounds[first - 1 : stop + 1] - block.start
+            return kernel.look_up(numbers, table, within, gap, codes[block.start + (first - 1) * gap :])
+
+        return sum(map_blocks(look_up, spans(len(symbols.values), _SYMBOLS_PER_BLOCK), n_jobs))
+
+    def _numbered(self, values: Array | list[str]) -> tuple[Array, Array]:
+        """A number for each symbol, and a table of codes by number."""
         if isinstance(values, list):
-            return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int32, len(values))
-        if self._table is not None and (values.dtype.kind == "u" or values.min() >= 0):
-            codes = np.empty(len(values), np.int32)
-            for block in spans(len(values), 2**16):  # `take` copies its indices as 64-bit integers
-                self._table.take(values[block], mode="clip", out=codes[block])
-            return codes
-        order = np.argsort(self._numbers, kind="stable").astype(np.int32)
-        nearest = order.take(np.searchsorted(self._numbers, values, sorter=order), mode="clip")
-        return np.where(self._numbers[nearest] == values, nearest, np.int32(UNKNOWN))
+            return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int32, len(values)), self._identity
+        if self._table is not None:
+            return np.ascontiguousarray(values), self._table
+        nearest = self._order.take(np.searchsorted(self._numbers, values, sorter=self._order), mode="clip")
+        return np.where(self._numbers[nearest] == values, nearest, UNKNOWN), self._identity
 
     def decode(self, codes: Array) -> Any:
         """Turn codes into a string, bytes, an array of integers or a list of tokens."""
@@ -194,6 +234,14 @@ class Alphabet:
         """The end mark has no number, so it borrows the first symbol's; a look-up finds that symbol first."""
         symbols = self.plain_symbols + self.symbols[:1] * (self.end is not None)
         return np.array(list(map(ord, symbols)) if self.kind == "char" else symbols, np.int64)
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self._numbers, kind="stable")
+
+    @cached_property
+    def _identity(self) -> Array:
+        return np.append(np.arange(len(self), dtype=np.int32), np.int32(UNKNOWN))
 
     @cached_property
     def _table(self) -> Array | None:

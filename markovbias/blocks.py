@@ -1,9 +1,12 @@
 """Running kernels block by block. Threads, progress and Ctrl-C live here, once."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from itertools import chain, islice
 from typing import TypeAlias, TypeVar
 
@@ -13,6 +16,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress: TypeAlias = bool | Callable[[int, int | None], object]
 """`True` for a bar on standard error, or a function that is told the work done and the total, if known."""
+
+_callers: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers", default=())
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -31,24 +36,48 @@ def thread_count(n_jobs: int | None) -> int:
 def map_blocks(work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None) -> Iterator[Result]:
     """Yield `work(item)` in order, with only a few items in flight at a time."""
     n_threads, items = thread_count(n_jobs), iter(items)
-    head = list(islice(items, 2))
-    if n_threads == 1 or len(head) < 2:
-        yield from map(work, chain(head, items))
+    head = list(islice(items, 2 * (n_threads > 1)))
+    if len(head) < 2:
+        for item in chain(head, items):
+            stop_if_abandoned()
+            yield work(item)
         return
 
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(n_threads)  # one per call, since a shared pool would hang after fork
-    pending: deque[Future[Result]] = deque()
+    def submit(item: Item) -> Future[Result]:
+        try:
+            return pool.submit(work, item)
+        except RuntimeError as error:
+            raise MemoryError("a thread could not be started; lower n_jobs") from error
+
+    abandoned = threading.Event()
+    # One pool per call, since a shared one would hang after fork.
+    pool = ThreadPoolExecutor(n_threads, "markovbias", partial(_callers.set, (*_callers.get(), abandoned)))
     try:
-        for item in chain(head, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * n_threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from (future.result() for future in lagging(map(submit, chain(head, items)), 2 * n_threads))
+        pool.shutdown()
     finally:
-        pool.shutdown(cancel_futures=True)
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def lagging(items: Iterable[Item], distance: int) -> Iterator[Item]:
+    """Yield each item once `distance` more have been made."""
+    waiting: deque[Item] = deque()
+    for item in items:
+        waiting.append(item)
+        if len(waiting) > distance:
+            yield waiting.popleft()
+    while waiting:
+        yield waiting.popleft()
+
+
+def stop_if_abandoned() -> None:
+    """Signals reach only the main thread, so long work on another asks whether anyone still waits for it."""
+    for abandoned in _callers.get():
+        if abandoned.is_set():
+            raise KeyboardInterrupt
 
 
 def run_blocks(work: Callable[[Item], object], items: Iterable[Item], n_jobs: int | None) -> None:
@@ -71,6 +100,7 @@ def reporting(progress: Progress, total: int | None, label: str) -> Iterator[Cal
     def advance(amount: int) -> None:
         nonlocal done
         done += amount
+        stop_if_abandoned()
         if callable(progress):
             progress(done, total)
 

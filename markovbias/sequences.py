@@ -1,6 +1,6 @@
 """Reading what users pass as one sequence or many."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal, TypeAlias
@@ -15,6 +15,7 @@ Unit: TypeAlias = Literal["char", "token"] | None
 Input: TypeAlias = str | bytes | Iterable[Any]
 
 MAX_LENGTH = 2**31 - 2
+BATCH = 2**20
 UNKNOWN = -1
 START = -2
 BREAK = -3  # an ambiguous residue: it costs nothing, and resets the state
@@ -54,20 +55,21 @@ class Sequences:
     def take(self, indices: Array) -> "Sequences":
         """These sequences, in this order, with any repeats."""
         sizes = np.diff(self.bounds)[indices]
-        require(sizes.sum() <= MAX_LENGTH, f"the input has over {MAX_LENGTH:,} symbols")
+        require_length(sizes.sum())
         return Sequences(self.codes[ranges(self.bounds[indices], sizes)], bounds_of(sizes, np.int64))
 
-    @classmethod
-    def join(cls, codes: Array, lengths: Array, end: int | None = None) -> "Sequences":
-        """`end` is the code of an end mark to put after each sequence."""
-        if end is not None:
-            codes, lengths = np.insert(codes, np.cumsum(lengths), end), lengths + 1
-        require(len(codes) + len(lengths) <= MAX_LENGTH, f"the input has over {MAX_LENGTH:,} symbols; split it")
-        if len(lengths) == 1:
-            joined = np.concatenate([[START], codes], dtype=np.int32)
-        else:
-            joined = np.insert(codes, bounds_of(lengths)[:-1], START)
-        return cls(joined, bounds_of(lengths + 1, np.int64))
+    def batches(self) -> Iterator["Sequences"]:
+        """Runs of whole sequences. One process and a cluster work through the same ones, so their results are equal."""
+        first = 0
+        while first < len(self):
+            stop = min(int(self.bounds.searchsorted(self.bounds[first] + BATCH)), len(self))
+            begin, end = self.bounds[first], self.bounds[stop]
+            yield Sequences(self.codes[begin:end], self.bounds[first : stop + 1] - begin)
+            first = stop
+
+
+def require_length(length: int) -> None:
+    require(length <= MAX_LENGTH, f"the input has over {MAX_LENGTH:,} symbols; split it")
 
 
 def code_points(text: str) -> Array:
@@ -83,6 +85,8 @@ def text_of(points: Array) -> str:
 def read_symbols(X: Input, unit: Unit) -> Symbols:
     """Tell which kind of symbols `X` holds, and whether it is one sequence or many."""
     require_choice("unit", unit, "char", "token", None)
+    # Before anything is copied or scanned.
+    require_length(X.size if isinstance(X, np.ndarray) else len(X) if isinstance(X, Sized) else 0)
     if isinstance(X, str):
         return _one("token", X.split()) if unit == "token" else _one("char", code_points(X))
     if isinstance(X, bytes | bytearray):

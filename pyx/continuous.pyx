@@ -7,10 +7,10 @@ from libc.math cimport INFINITY
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from markovbias._core.common cimport reserve, symbol_t
+from markovbias._core.common cimport reserve
 from markovbias._core.kmeans cimport Codebook
 from markovbias._core.machine cimport Wanted
-from markovbias._core.table cimport Head, follow
+from markovbias._core.table cimport Head, fill_costs, follow
 
 import numpy as np
 
@@ -34,6 +34,17 @@ cdef class ContinuousMachine(Machine):
 
     cdef void read_out(self, float* vector) noexcept nogil:
         pass
+
+    cdef float cost_of(self, const float* vector, symbol_t symbol) noexcept nogil:
+        """By default, `read_out` has left every symbol's cost."""
+        return vector[self.stepper.size + symbol]
+
+    cdef void all_costs(self, const float* vector, float* costs) noexcept nogil:
+        memcpy(costs, vector + self.stepper.size, self.n_symbols * sizeof(float))
+
+    cdef int push_moves_on(self, state_t state, symbol_t symbol, float budget) except -1 nogil:
+        cdef float cost = self.cost_of(self.vector(state), symbol)
+        return self.push(self.after(state, symbol), symbol, cost) if cost <= budget and cost < INFINITY else 0
 
     cdef float* vector(self, state_t state) noexcept nogil:
         cdef state_t slot = state >> SYMBOL_BITS
@@ -76,6 +87,7 @@ cdef class QuantizedMachine(ContinuousMachine):
     """A prediction machine: a vector is priced by the table's row for its cluster."""
     cdef Codebook codebook
     cdef const index_t[:, ::1] cells
+    cdef const Head* table
     cdef const index_t[::1] row_of_cluster
     cdef double[::1] point
     cdef bint merge
@@ -83,7 +95,7 @@ cdef class QuantizedMachine(ContinuousMachine):
     def __init__(self, Stepper stepper not None, Codebook codebook not None, cells not None, row_of_cluster not None,
                  n_symbols, merge):
         self.codebook, self.cells, self.row_of_cluster, self.merge = codebook, cells, row_of_cluster, merge
-        self.point = np.empty(stepper.n_units)
+        self.table, self.point = <const Head*>&self.cells[0, 0], np.empty(stepper.n_units)
         super().__init__(stepper, n_symbols, 1)
 
     cdef void read_out(self, float* vector) noexcept nogil:
@@ -93,23 +105,25 @@ cdef class QuantizedMachine(ContinuousMachine):
             self.point[i] = vector[i]
         vector[self.stepper.size] = self.codebook.assign_one(&self.point[0], 0, &distance)
 
-    cdef inline index_t row(self, state_t state) noexcept nogil:
-        return self.row_of_cluster[<index_t>self.vector(state)[self.stepper.size]]
+    cdef inline index_t row(self, const float* vector) noexcept nogil:
+        return self.row_of_cluster[<index_t>vector[self.stepper.size]]
+
+    cdef float cost_of(self, const float* vector, symbol_t symbol) noexcept nogil:
+        cdef index_t row = self.row(vector)
+        return follow(self.table, &row, symbol)
+
+    cdef void all_costs(self, const float* vector, float* costs) noexcept nogil:
+        fill_costs(self.table, self.table + self.row(vector), 0, costs, self.n_symbols)
 
     cdef int settle(self, state_t* state, state_t* key) except -1 nogil:
         ContinuousMachine.settle(self, state, key)
         if self.merge:
-            key[0] = self.row(state[0])
+            key[0] = self.row(self.vector(state[0]))
         return 0
 
     cdef int push_moves(self, state_t state, const Wanted* wanted) except -1 nogil:
         cdef Py_ssize_t k, begin = self.n_moves
-        self.push_row(<const Head*>&self.cells[0, 0], self.row(state), wanted)
+        self.push_row(self.table, self.row(self.vector(state)), wanted)
         for k in range(begin, self.n_moves):
             self.moves[k].target = self.after(state, self.moves[k].symbol)
         return 0
-
-    cdef int push_moves_on(self, state_t state, symbol_t symbol, float budget) except -1 nogil:
-        cdef index_t row = self.row(state)
-        cdef float cost = follow(<const Head*>&self.cells[0, 0], &row, symbol)
-        return self.push(self.after(state, symbol), symbol, cost) if cost <= budget and cost < INFINITY else 0

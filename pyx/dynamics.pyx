@@ -69,10 +69,9 @@ cdef class Stepper:
 
 
 cdef class FractalStepper(Stepper):
-    """An iterated function system. With a `memory`, the state also holds that many last symbols, oldest first."""
+    """An iterated function system. With a `memory`, the units are worked out afresh from the last symbols."""
     cdef const float[:, ::1] shifts
     cdef float ratio
-    cdef Py_ssize_t memory
 
     def __init__(self, shifts not None, ratio, centre, memory):
         self.shifts, self.ratio, self.memory = shifts, ratio, memory

@@ -4,7 +4,7 @@ A layer is a matrix with a row for each unit, and the bias in its last column. T
 context units and then the symbols.
 """
 cimport cython
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport exp, log
 from libc.string cimport memcpy
 
 from markovbias._core.common cimport index_t, state_t, symbol_t
@@ -105,15 +105,17 @@ cdef class Readout:
             self.state[i] = state[i]
         return self.forward()
 
-    def price(self, const float[:, ::1] states not None, const symbol_t[::1] symbols not None,
-              float[::1] costs not None):
-        """Write the cost of each symbol in the state beside it."""
+    def price(self, const float[:, ::1] states not None, const symbol_t[::1] symbols not None):
+        """Return the cost of each symbol in the state beside it."""
+        cost_array = np.empty(len(symbols), np.float32)
+        cdef float[::1] costs = cost_array
         cdef Py_ssize_t t
         cdef double total
         with nogil:
             for t in range(symbols.shape[0]):
                 total = self.forward_from(&states[t, 0])
                 costs[t] = log(total / self.output.activity[symbols[t]])
+        return cost_array
 
 
 cdef class ElmanMachine(ContinuousMachine):
@@ -134,10 +136,6 @@ cdef class ElmanMachine(ContinuousMachine):
         for symbol in range(self.n_symbols):
             self.push_moves_on(state, symbol, wanted.budget - wanted.surcharge[symbol])
         return 0
-
-    cdef int push_moves_on(self, state_t state, symbol_t symbol, float budget) except -1 nogil:
-        cdef float cost = self.vector(state)[self.stepper.size + symbol]
-        return self.push(self.after(state, symbol), symbol, cost) if cost <= budget and cost < INFINITY else 0
 
 
 @cython.final

@@ -53,13 +53,15 @@ def shorten_links(index_t[:, ::1] cells not None):
                 head.link, head.escape = link.link, head.escape + link.escape
 
 
-def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory, const symbol_t[::1] codes not None,
-         Py_ssize_t begin, Py_ssize_t end, float unknown_cost, float[::1] costs not None):
-    """Write the costs of the symbols begin..end.
+def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory, float unknown_cost,
+         const symbol_t[::1] codes not None, Py_ssize_t begin, Py_ssize_t end):
+    """Return the costs of the symbols begin..end.
 
     The state depends on the last `memory` symbols alone, so a walk can start anywhere. Several run in turn, and each
     one's next state is fetched from memory while the others work.
     """
+    cost_array = np.empty(end - begin, np.float32)
+    cdef float[::1] costs = cost_array
     cdef const Head* table = <const Head*>&cells[0, 0]
     cdef Lane[LANES] lanes
     cdef Lane* lane
@@ -96,8 +98,9 @@ def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory,
             prefetch(table + lane.state + 3)
             if arc or symbol < 0 or head == table:
                 if lane.t >= lane.begin:
-                    costs[lane.t] = lane.cost
+                    costs[lane.t - begin] = lane.cost
                 lane.t, lane.priced, lane.cost = lane.t + 1, False, 0
+    return cost_array
 
 
 def states_along(const index_t[:, ::1] cells not None, index_t start, const symbol_t[::1] codes not None):

@@ -82,7 +82,7 @@ def test_large_alphabet():
 def test_long_input_scores_like_step_by_step(rng):
     text = slow.random_text(rng, 3000)
     model, test = mb.VLMM().fit(text), text[:1500] + "?" + slow.random_text(rng, 1500)
-    stepwise = mb.models.base.Model._costs(model, model.alphabet_.encode(test))[1:]
+    stepwise = model._forward(model.alphabet_.encode(test).codes)[1:]
     assert model.log_probs(test) == pytest.approx(-stepwise, abs=1e-4)
 
 

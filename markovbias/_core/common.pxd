@@ -11,6 +11,7 @@ ctypedef uint8_t flag_t
 cdef enum:
     UNKNOWN = -1  # a symbol outside the alphabet: it resets the state
     START = -2    # precedes every sequence
+    BREAK = -3    # an ambiguous residue: it resets the state, and costs nothing
 
 cdef extern from *:
     bint expect "__builtin_expect"(bint condition, bint expected) noexcept nogil

@@ -58,3 +58,17 @@ cdef inline float follow(const Head* table, index_t* state, symbol_t symbol) noe
             state[0] = 0
             return cost
         head = table + link_of(head)
+
+
+cdef inline void fill_costs(const Head* table, const Head* head, float spent, float* costs,
+                            Py_ssize_t n_symbols) noexcept nogil:
+    """Write what `follow` would return for every symbol. Longer contexts overwrite what shorter ones said."""
+    cdef Py_ssize_t k
+    if head.n_arcs < n_symbols:
+        if is_flat(head):
+            for k in range(n_symbols):
+                costs[k] = spent + head.escape
+        else:
+            fill_costs(table, table + head.link, spent + head.escape, costs, n_symbols)
+    for k in range(head.n_arcs):
+        costs[arcs_of(head)[k].symbol] = spent + arcs_of(head)[k].cost

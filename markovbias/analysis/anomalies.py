@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, owners
 from ..errors import require, require_count
-from ..models.base import Model, totals
+from ..models.base import Model
 from ..sequences import UNKNOWN, Input
 
 _IMPOSSIBLE = 1e4  # what a symbol of probability zero counts as in a sum, so that sums can be subtracted
@@ -31,11 +31,9 @@ class Anomaly:
 def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
     """How unexpected each symbol of one sequence is. A model with marks has one more, for the end."""
     require_count("window", window)
-    sequences = model.alphabet_.encode_one(sequence, finished=True)
-    costs, depths = model._costs(sequences).astype(np.float64), model._context_depths(sequences.codes)
-    return Surprise(
-        costs[1:], None if depths is None else depths[:-1], _window_means(sequences.codes, costs, window)[1:]
-    )
+    codes = model.alphabet_.encode_one(sequence, finished=True).codes
+    costs, depths = model._costs(codes, model.n_jobs).astype(np.float64), model._context_depths(codes)
+    return Surprise(costs[1:], None if depths is None else depths[:-1], _window_means(codes, costs, window)[1:])
 
 
 def anomalies(
@@ -44,17 +42,18 @@ def anomalies(
     """The sequences with the highest mean surprise, or with a `window`, such spans that do not overlap. Worst first."""
     require_count("top", top)
     sequences = model.alphabet_.encode(X)
-    bounds, costs = sequences.bounds, model._costs(sequences)
+    bounds = sequences.bounds
     labels = list(range(len(sequences)) if names is None else names)
     require(len(labels) == len(sequences), f"there are {len(sequences):,} sequences, but {len(labels):,} names")
     lengths = np.diff(bounds) - 1 - model.alphabet_.marks
     if window is None:
         counted = sequences.counts()
-        means = -totals(sequences, costs) / counted.clip(1)
+        means = -model._log_likelihoods(sequences) / counted.clip(1)
         worst = [i for i in np.argsort(-means, kind="stable")[:top].tolist() if counted[i]]
         return [Anomaly(str(labels[i]), 0, int(lengths[i]), float(means[i])) for i in worst]
 
     require_count("window", window)
+    costs = model._costs(sequences.codes, model.n_jobs)
     means, owner = _window_means(sequences.codes, costs, window), owners(bounds)
     start = np.arange(len(means)) - bounds[owner[: len(means)]] - 1
     candidates = np.flatnonzero((start >= 0) & (start + window <= lengths[owner[: len(means)]]) & ~np.isnan(means))

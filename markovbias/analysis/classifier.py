@@ -1,6 +1,7 @@
 """Classifying sequences by which class's model finds them likeliest."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from ..alphabet import DNA
 from ..arrays import Array
+from ..blocks import reporting, thread_count
 from ..errors import require
 from ..estimator import Estimator
-from ..models.base import Learner, repeated, totals
+from ..models.base import Learner, Model, repeated
 from ..models.vlmm import VLMM
 from ..sequences import Sequences, Unit
 from ..storage import Record, Storable, checked_floats
+from ..workers import Client, map_on
 
 
 class SequenceClassifier(Estimator, Storable, kind="classifier"):
@@ -62,29 +65,32 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         self.classes_, self.class_priors_, self.models_ = classes, priors, models
         return self
 
-    def predict_log_proba(self, X: Iterable[Any]) -> Array:
-        """A row for each sequence, in the order of `classes_`. One that no class can explain gets the priors."""
-        alphabet = self.models_[0].alphabet_
-        strands = [alphabet.encode(_items(X, alphabet.unit)[0])]
-        if (alphabet.plain_symbols, alphabet.aliases) == (DNA.symbols, DNA.aliases):
-            strands.append(_other_strand(strands[0], alphabet.marks))
-        by_strand = [[totals(strand, model._costs(strand)) for model in self.models_] for strand in strands]
-        with np.errstate(divide="ignore"):
-            log_priors = np.log(self.class_priors_)[:, None]
-        joint = np.logaddexp.reduce(by_strand) + log_priors
-        joint = np.where(joint.max(axis=0) > -np.inf, joint, log_priors)
-        joint -= joint.max(axis=0)
-        return np.asarray((joint - np.log(np.exp(joint).sum(axis=0))).T)
+    def predict_log_proba(self, X: Iterable[Any], *, client: Client = None) -> Array:
+        """A row for each sequence, in the order of `classes_`. One that no class can explain gets the priors.
 
-    def predict_proba(self, X: Iterable[Any]) -> Array:
-        return np.asarray(np.exp(self.predict_log_proba(X)))
+        A Dask `client`, or a scheduler's address, shares the sequences out.
+        """
+        first = self.models_[0]
+        batches = list(first.alphabet_.encode(_items(X, first.alphabet_.unit)[0], n_jobs=first.n_jobs).batches())
+        # Threads take a batch each if there are enough, and otherwise share one.
+        between = client is not None or len(batches) >= 2 * thread_count(first.n_jobs)
+        models = [model._frozen() for model in self.models_]
+        work, rows = partial(_log_posteriors, models, self.class_priors_, 1 if between else first.n_jobs), []
+        with reporting(first.progress, sum(map(len, batches)), "classifying") as advance:
+            for of_batch in map_on(client, work, batches, first.n_jobs if between else 1):
+                rows.append(of_batch)
+                advance(len(of_batch))
+        return np.concatenate(rows)
 
-    def predict(self, X: Iterable[Any]) -> Array:
-        return np.asarray(self.classes_[self.predict_log_proba(X).argmax(axis=1)])
+    def predict_proba(self, X: Iterable[Any], *, client: Client = None) -> Array:
+        return np.asarray(np.exp(self.predict_log_proba(X, client=client)))
 
-    def score(self, X: Iterable[Any], y: ArrayLike) -> float:
+    def predict(self, X: Iterable[Any], *, client: Client = None) -> Array:
+        return np.asarray(self.classes_[self.predict_log_proba(X, client=client).argmax(axis=1)])
+
+    def score(self, X: Iterable[Any], y: ArrayLike, *, client: Client = None) -> float:
         """The share of sequences that are classified correctly."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+        return float(np.mean(self.predict(X, client=client) == np.asarray(y)))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
@@ -116,6 +122,20 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         classifier = cls(models[0]._unfitted_copy(), priors=record["priors"])
         classifier.classes_, classifier.class_priors_, classifier.models_ = classes, record["class_priors"], models
         return classifier
+
+
+def _log_posteriors(models: list[Model], priors: Array, n_jobs: int | None, sequences: Sequences) -> Array:
+    alphabet, strands = models[0].alphabet_, [sequences]
+    if (alphabet.plain_symbols, alphabet.aliases) == (DNA.symbols, DNA.aliases):
+        strands.append(_other_strand(sequences, alphabet.marks))
+    with np.errstate(divide="ignore"):
+        log_priors = np.log(priors)[:, None]
+    joint = (
+        np.logaddexp.reduce([[model._totals(strand, n_jobs) for model in models] for strand in strands]) + log_priors
+    )
+    joint = np.where(joint.max(axis=0) > -np.inf, joint, log_priors)
+    joint -= joint.max(axis=0)
+    return np.asarray((joint - np.log(np.exp(joint).sum(axis=0))).T)
 
 
 def _items(X: Iterable[Any], unit: Unit) -> tuple[Any, Unit]:

@@ -68,7 +68,7 @@ def distance_matrix(models: Sequence[Model], length: int = 50_000, random_state:
     require_count("length", length)
     require(len({model.alphabet_ for model in models}) == 1, "the models must share one alphabet; give each the same")
     samples = [_long_run(model, length, random_state) for model in models]
-    costs = np.array([[model._costs(sample).sum(dtype=np.float64) for model in models] for sample in samples]) / length
+    costs = -np.array([[model._log_likelihoods(sample).sum() for model in models] for sample in samples]) / length
     divergence = costs - costs.diagonal()[:, None]
     return np.asarray(((divergence + divergence.T) / 2).clip(0))
 

@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Array
 from ..models.automaton import Automaton
 from ..models.base import Model
-from ..sequences import Sequences
 
 _MAX_SYMBOLS = 320
 _TRUST = 0.75
@@ -37,7 +36,7 @@ class Outlook:
         """
         if self._automaton is None:
             return None
-        costs = self._automaton._costs(Sequences(kept, np.array([0, len(kept)])), 1) + keep_costs
+        costs = self._automaton._costs(kept, 1) + keep_costs
         dear = np.append(costs.clip(max=100) - np.float32(_USUAL_COST), np.zeros(_HORIZON, np.float32))
         total, best = np.zeros((2, len(kept) + 1), np.float32)
         for ahead in range(_HORIZON):

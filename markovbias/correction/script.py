@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..errors import require
 from ..models.automaton import Automaton
 from ..models.base import Model
-from ..sequences import Sequences, Symbols, code_points
+from ..sequences import Symbols, code_points
 from .glyphs import base_letter
 from .search import Changes
 from .text import FOREIGN, STRAIGHT_QUOTES, Change, Style, TextView
@@ -55,7 +55,7 @@ class Script:
         if len(text) < 200 or entropy < 2.5:  # small alphabets, such as DNA's, are hard to predict at best
             return False
         codes = codes_of(code_points(text), self.alphabet)
-        return bool(model._costs(Sequences(codes, np.array([0, len(codes)])), 1).clip(max=6).mean() > 0.85 * entropy)
+        return bool(model._costs(codes, 1).clip(max=6).mean() > 0.85 * entropy)
 
     def changes(self, text: str, found: Changes) -> list[Change]:
         """A search's changes in characters, each cut down to what differs."""

@@ -1,6 +1,8 @@
 """Deterministic probabilistic automata with back-off."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,13 +10,13 @@ import numpy as np
 from .._core import closure, walk
 from .._core.belief import Belief
 from .._core.machine import AutomatonMachine, Machine
+from .._core.steps import AutomatonSteps, Steps
 from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, bounds_of
-from ..blocks import Progress, map_blocks, reporting, spans
+from ..blocks import spans
 from ..errors import require, require_count
-from ..sequences import Sequences
 from ..storage import Record
-from .base import Model
+from .base import CostJob, Model
 from .stationary import stationary_distribution
 from .table import Rows, Table
 from .trie import Trie
@@ -82,20 +84,13 @@ class Automaton(FiniteModel, kind="automaton"):
     def _machine(self, merge: bool = False) -> Machine:
         return AutomatonMachine(self._table.cells, len(self.alphabet_), self._start)
 
-    def _costs(self, sequences: Sequences, n_jobs: int | None = None, progress: Progress = False) -> Array:
-        codes = sequences.codes
-        costs = np.empty(len(codes), np.float32)
+    def _steps(self) -> Steps:
+        alphabet, table = self.alphabet_, self._table
+        return AutomatonSteps(alphabet, alphabet.code_of, table.cells, table.head_bits, self._start, self._unknown_cost)
 
-        def score(block: slice) -> int:
-            walk.walk(
-                self._table.cells, self._start, self.memory, codes, block.start, block.stop, self._unknown_cost, costs
-            )
-            return int(block.stop - block.start)
-
-        with reporting(progress, len(codes), "scoring") as advance:
-            for done in map_blocks(score, spans(len(codes), _SYMBOLS_PER_BLOCK), n_jobs):
-                advance(done)
-        return costs
+    def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
+        price = partial(walk.walk, self._table.cells, self._start, self.memory, self._unknown_cost, codes)
+        return ((block, partial(price, block.start, block.stop)) for block in spans(len(codes), _SYMBOLS_PER_BLOCK))
 
     def _frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.

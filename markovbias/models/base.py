@@ -2,49 +2,63 @@
 
 import copy
 import math
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise, repeat
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.belief import Belief
 from .._core.machine import Machine
+from .._core.steps import ContinuousSteps, Steps
 from ..alphabet import END, UNKNOWN_COST, Alphabet
 from ..arrays import Array, Seed
-from ..blocks import spans
+from ..blocks import Progress, map_blocks, reporting, run_blocks, spans
 from ..errors import require, require_count
 from ..estimator import Estimator
 from ..sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
 from ..storage import Record, Storable
+from ..workers import Client, map_on
+from .dynamics import Dynamics
+from .scorer import Scorer
 
 _SYMBOLS_PER_BLOCK = 2**8  # a step of a large hidden Markov model takes a millisecond
+_FORWARD_JOB = 2**12
+
+CostJob: TypeAlias = tuple[slice, Callable[[], Array]]
+"""A block of codes, and a function that any thread may call for their costs."""
 
 
 class Model(Storable):
     """A distribution over the next symbol, given the symbols so far."""
 
     alphabet_: Alphabet
+    n_jobs: int | None = None
+    progress: Progress = False
     _unknown_cost = UNKNOWN_COST
 
     def log_probs(self, sequence: Input) -> Array:
         """The natural log-probability of each symbol of one sequence, and of its end mark if there is one."""
-        return np.subtract(0, self._costs(self.alphabet_.encode_one(sequence, finished=True))[1:], dtype=np.float64)
+        codes = self.alphabet_.encode_one(sequence, finished=True, n_jobs=self.n_jobs).codes
+        log_probs = np.empty(len(codes))
+        self._price(codes, lambda block, costs: np.subtract(0, costs, out=log_probs[block]), self.n_jobs, self.progress)
+        return log_probs[1:]
 
-    def log_likelihoods(self, X: Input) -> Array:
-        """The total log-probability of each sequence."""
-        sequences = self.alphabet_.encode(X)
-        return totals(sequences, self._costs(sequences))
+    def log_likelihoods(self, X: Input, *, client: Client = None) -> Array:
+        """The total log-probability of each sequence. A Dask `client`, or a scheduler's address, shares them out."""
+        return self._log_likelihoods(self.alphabet_.encode(X, n_jobs=self.n_jobs), client)
 
-    def score(self, X: Input, y: object = None) -> float:
+    def score(self, X: Input, y: object = None, *, client: Client = None) -> float:
         """The mean log-likelihood per symbol, in nats. Higher is better."""
-        sequences = self.alphabet_.encode(X)
-        require(sequences.n_symbols, "there are no symbols to score")
-        return 0 - float(self._costs(sequences).sum(dtype=np.float64)) / sequences.n_symbols
+        sequences = self.alphabet_.encode(X, n_jobs=self.n_jobs)
+        require(n_symbols := sequences.n_symbols, "there are no symbols to score")
+        return float(self._log_likelihoods(sequences, client).sum()) / n_symbols
 
-    def nnl(self, X: Input) -> float:
+    def nnl(self, X: Input, *, client: Client = None) -> float:
         """The mean negative log-likelihood in base |A|: 0 is certainty, and 1 is a uniform guess."""
-        return 0 - self.score(X) / self.alphabet_.log_size
+        return 0 - self.score(X, client=client) / self.alphabet_.log_size
 
     def next_proba(self, context: Input = ()) -> Array:
         """The probability of each symbol coming after `context`, in the order of `alphabet_.symbols`."""
@@ -81,6 +95,13 @@ class Model(Storable):
                 break
         return self.alphabet_.decode(np.concatenate([np.empty(0, np.int32), *blocks]))
 
+    def scorer(self) -> Scorer:
+        """The model one symbol at a time, for a decoder of your own. Fitting again does not change a scorer."""
+        return Scorer(self._frozen())
+
+    def _steps(self) -> Steps:
+        return ContinuousSteps(self.alphabet_, self.alphabet_.code_of, self._machine(), self._unknown_cost)
+
     def _draw(self, length: int, belief: Belief, seed: Seed, temperature: float, top_k: int) -> Iterator[Array]:
         generator, end = np.random.default_rng(seed), self.alphabet_.index.get(END, -1)
         for block in spans(length, _SYMBOLS_PER_BLOCK):
@@ -100,11 +121,69 @@ class Model(Storable):
 
     def _frozen(self) -> "Model":
         """The model as it is now, in its most concrete form. Fitting again does not change the result."""
-        return copy.copy(self)
+        frozen = copy.copy(self)
+        frozen.progress = False  # a callback might not pickle
+        return frozen
 
-    def _costs(self, sequences: Sequences) -> Array:
-        """The cost of each code, in nats. This is the forward algorithm; most models have a faster way."""
-        return _read(Belief(self._machine()), sequences.codes, self._unknown_cost)
+    def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
+        """Cut the pricing of every code after the first into jobs. This is the forward algorithm, between resets."""
+        resets = np.flatnonzero(codes < 0)
+        cuts = resets[np.flatnonzero(np.diff(resets // _FORWARD_JOB)) + 1].tolist()
+        for begin, end in pairwise([0, *cuts, len(codes)]):
+            yield slice(begin, end), partial(self._forward, codes[begin:end])
+
+    def _forward(self, codes: Array) -> Array:
+        return _read(Belief(self._machine()), codes, self._unknown_cost)
+
+    def _price(
+        self, codes: Array, use: Callable[[slice, Array], object], n_jobs: int | None, progress: Progress
+    ) -> None:
+        """Hand each block of costs to `use`, on the thread that made it."""
+
+        def price(job: CostJob) -> int:
+            use(job[0], costs := job[1]())
+            return len(costs)
+
+        with reporting(progress, len(codes), "scoring") as advance:
+            for done in map_blocks(price, self._cost_jobs(codes), n_jobs):
+                advance(done)
+
+    def _costs(self, codes: Array, n_jobs: int | None) -> Array:
+        """The cost of each code, in nats."""
+        costs = np.zeros(len(codes), np.float32)
+        self._price(codes, costs.__setitem__, n_jobs, False)
+        return costs
+
+    def _log_likelihoods(self, sequences: Sequences, client: Client = None) -> Array:
+        with reporting(self.progress, len(sequences.codes), "scoring") as advance:
+            if client is None:
+                return self._totals(sequences, self.n_jobs, advance)
+            batches, totals = list(sequences.batches()), [np.empty(0)]
+            for of_batch, batch in zip(map_on(client, self._frozen()._totals, batches), batches):
+                totals.append(of_batch)
+                advance(len(batch.codes))
+            return np.concatenate(totals)
+
+    def _totals(self, sequences: Sequences, n_jobs: int | None = 1, advance: Callable[[int], object] = bool) -> Array:
+        """Each sequence's log-likelihood. Costs are summed as they are made, so they are never all in memory."""
+
+        def jobs() -> Iterator[tuple[int, CostJob]]:
+            offset = 0
+            for batch in sequences.batches():
+                yield from zip(repeat(offset), self._cost_jobs(batch.codes))
+                offset += len(batch.codes)
+
+        def add_up(item: tuple[int, CostJob]) -> tuple[slice, Array, int]:
+            offset, (block, price) = item
+            first, stop = sequences.bounds.searchsorted([offset + block.start + 1, offset + block.stop]).tolist()
+            starts = np.maximum(sequences.bounds[first - 1 : stop] - (offset + block.start), 0)
+            return slice(first - 1, stop), np.add.reduceat(price().astype(np.float64), starts), block.stop - block.start
+
+        totals = np.zeros(len(sequences))
+        for which, sums, done in map_blocks(add_up, jobs(), n_jobs):
+            totals[which] -= sums
+            advance(done)
+        return totals
 
     def _distribution_after(self, codes: Array) -> Array:
         return self._belief_after(codes).distribution()
@@ -113,11 +192,6 @@ class Model(Storable):
         belief = Belief(self._machine())
         _read(belief, codes, self._unknown_cost)
         return belief
-
-
-def totals(sequences: Sequences, costs: Array) -> Array:
-    """Each sequence's log-likelihood."""
-    return 0 - np.add.reduceat(costs, sequences.bounds[:-1], dtype=np.float64)
 
 
 def repeated(weights: ArrayLike, n_sequences: int) -> Array:
@@ -129,17 +203,22 @@ def repeated(weights: ArrayLike, n_sequences: int) -> Array:
     return np.arange(n_sequences).repeat(counts.astype(np.int64))
 
 
-def price_resets(codes: Array, costs: Array) -> Array:
-    """Put in the costs of the codes that are no symbols."""
-    resets = np.flatnonzero(codes < 0)
-    costs[resets] = UNKNOWN_COST * (codes[resets] == UNKNOWN)
-    return costs
+def driven_jobs(dynamics: Dynamics, codes: Array, price: Callable[[Array, Array, Array], Array]) -> Iterator[CostJob]:
+    """Drive on the calling thread, which keeps the states exact, and leave `price(states, read, next)` to any other."""
+
+    def price_block(states: Array, read: Array, following: Array) -> Array:
+        costs, resets = price(states, read, np.maximum(following, 0)), np.flatnonzero(following < 0)
+        costs[resets] = UNKNOWN_COST * (following[resets] == UNKNOWN)
+        return costs
+
+    for block, states in dynamics._blocks(codes[:-1]):
+        yield slice(block.start + 1, block.stop + 1), partial(price_block, states, codes[block], codes[1:][block])
 
 
 def _read(belief: Belief, codes: Array, unknown_cost: float) -> Array:
     costs = np.empty(len(codes), np.float32)
-    for block in spans(len(codes), _SYMBOLS_PER_BLOCK):
-        belief.read(codes[block], unknown_cost, costs[block])
+    blocks = spans(len(codes), _SYMBOLS_PER_BLOCK)
+    run_blocks(lambda block: belief.read(codes[block], unknown_cost, costs[block]), blocks, 1)
     return costs
 
 
@@ -170,7 +249,7 @@ class Learner(Estimator, Model):
         else:
             alphabet = given if isinstance(given, Alphabet) else Alphabet(given, symbols.kind)
         alphabet = alphabet.with_marks() if self.marks else alphabet
-        return alphabet, alphabet.encode(symbols)
+        return alphabet, alphabet.encode(symbols, n_jobs=self.n_jobs)
 
     def _fitted_copy(self, alphabet: Alphabet, sequences: Sequences) -> Self:
         require(sequences.codes.max(initial=-1) >= 0, "there are no symbols of the alphabet to fit")

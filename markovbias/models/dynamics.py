@@ -11,7 +11,7 @@ from .. import vectors
 from .._core.dynamics import FractalStepper, RecurrentStepper, Stepper
 from ..alphabet import Alphabet
 from ..arrays import Array, Seed, aligned
-from ..blocks import spans
+from ..blocks import run_blocks, spans
 from ..errors import require, require_choice, require_count
 from ..storage import Record, Storable
 
@@ -20,6 +20,7 @@ MAX_UNITS = 4096
 Vertices = Literal["binary", "one-hot"] | ArrayLike
 _SETTLING_STEPS = 1000
 _FLOATS_PER_BLOCK = 2**18
+_PRODUCTS_PER_BLOCK = 2**30
 
 
 class Dynamics(Storable):
@@ -39,15 +40,15 @@ class Dynamics(Storable):
 
     def _states(self, codes: Array) -> Array:
         states = np.empty((len(codes), self.n_units), np.float32)
-        for _ in self._blocks(codes, states):
-            pass
+        run_blocks(bool, self._blocks(codes, states), 1)
         return states
 
     def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
         """Yield the states a block at a time, so that memory does not grow as length times units."""
         stepper = self._stepper()
         state = stepper.initial_state()
-        for block in spans(len(codes), max(_FLOATS_PER_BLOCK // self.n_units, 2**14)):
+        size = min(max(_FLOATS_PER_BLOCK // self.n_units, 2**14), _PRODUCTS_PER_BLOCK // self.n_units**2)
+        for block in spans(len(codes), size):
             states = np.empty((block.stop - block.start, self.n_units), np.float32) if out is None else out[block]
             stepper.drive(codes[block], state, states)
             require(
@@ -232,10 +233,10 @@ class FunctionDynamics(Dynamics):
                 yield slice(begin + block.start, begin + block.stop), states[block]
 
     def _stepper(self) -> Stepper:
-        raise self._refusal("sample or correct")
+        raise self._refusal("step, sample or correct")
 
     def _refusal(self, action: str) -> ValueError:
-        return ValueError(f"a machine whose dynamics are a Python function cannot {action}; its to_automaton() can")
+        return ValueError(f"a machine whose dynamics are a Python function cannot {action}; try its to_automaton()")
 
     def _to_record(self) -> Record:
         raise self._refusal("be saved")

@@ -1,7 +1,7 @@
 """The Elman net of the bias paper, trained by real-time recurrent learning."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +12,11 @@ from .._core.machine import Machine
 from .._core.rtrl import ElmanMachine, Readout, Trainer
 from ..alphabet import Alphabet
 from ..arrays import Array, Seed, bounds_of
-from ..blocks import Progress, reporting, run_blocks, spans
+from ..blocks import Progress, reporting, spans
 from ..errors import require, require_count
 from ..sequences import Input, Sequences, Unit
 from ..storage import Record
-from .base import Learner, price_resets
+from .base import CostJob, Learner, driven_jobs
 from .dynamics import RecurrentDynamics
 
 MAX_DERIVATIVES = 2**26
@@ -146,7 +146,8 @@ class ElmanRNN(Learner, kind="elman rnn"):
                 cost = self._pass_over(sequences, weights, velocity, self.learning_rate, advance).cost
                 curve.append(cost / n_known / self.alphabet_.log_size)
                 ruined = (
-                    not curve[-1] < _WORST_NNL and not cost < 2 * self._costs(sequences)[sequences.codes >= 0].sum()
+                    not curve[-1] < _WORST_NNL
+                    and not cost < 2 * self._costs(sequences.codes, 1)[sequences.codes >= 0].sum()
                 )
                 require(
                     abs(weights).max() < _LARGEST_WEIGHT and not ruined,
@@ -171,15 +172,8 @@ class ElmanRNN(Learner, kind="elman rnn"):
     def _machine(self, merge: bool = False) -> Machine:
         return ElmanMachine(self.dynamics_._stepper(), self._readout())
 
-    def _costs(self, sequences: Sequences) -> Array:
-        codes, costs = sequences.codes, np.zeros(len(sequences.codes), np.float32)
-
-        def price(item: tuple[slice, Array]) -> None:
-            block, states = item
-            self._readout().price(states, codes[1:][block].clip(0), costs[1:][block])
-
-        run_blocks(price, self.dynamics_._blocks(codes), self.n_jobs)
-        return price_resets(codes, costs)
+    def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
+        return driven_jobs(self.dynamics_, codes, lambda states, _, following: self._readout().price(states, following))
 
     def _to_record(self) -> Record:
         training = {"weights": self._weights, "velocity": self._velocity, "learning_curve": self.learning_curve_}

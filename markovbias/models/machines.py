@@ -1,7 +1,6 @@
 """Prediction machines: a symbol is predicted from the cluster that the state of some dynamics lies in."""
 
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -12,11 +11,11 @@ from .._core.histories import dominant_suffixes
 from .._core.machine import Machine
 from ..alphabet import Alphabet
 from ..arrays import Array, Seed
-from ..blocks import Progress, map_blocks, reporting, run_blocks, spans
+from ..blocks import Progress, map_blocks, reporting
 from ..errors import require, require_count
 from ..sequences import Input, Sequences, Unit
 from ..storage import Record, checked_floats, checked_integers
-from .base import Learner, price_resets
+from .base import CostJob, Learner, driven_jobs
 from .clusters import ClusterTrace, Moves, cluster_tree, coarser_clusters
 from .counts import CountTree
 from .dynamics import Dynamics, DynamicsLike, as_dynamics
@@ -122,7 +121,9 @@ class PredictionMachine(Learner, kind="prediction machine"):
         With `predominant`, each state emits only its commonest symbol, as in the paper's experiment.
         """
         gamma = 0 if self.smoothing == "none" else checked_gamma(self.smoothing, self.gamma, len(self.alphabet_))
-        return StochasticAutomaton.extract(self.alphabet_, self._moves, self.n_contexts_, gamma, predominant)
+        automaton = StochasticAutomaton.extract(self.alphabet_, self._moves, self.n_contexts_, gamma, predominant)
+        automaton.n_jobs = self.n_jobs
+        return automaton
 
     def _given_alphabet(self) -> Any:
         of_dynamics = getattr(self.dynamics, "alphabet", None)
@@ -187,13 +188,11 @@ class PredictionMachine(Learner, kind="prediction machine"):
 
     def _assign(self, codes: Array, advance: Callable[[int], object] = bool) -> Array:
         """Drive on this thread, which keeps the states exact, and quantize on the others."""
-        clusters, local = np.empty(len(codes), np.int32), threading.local()
+        clusters, nearest = np.empty(len(codes), np.int32), self._centres.sequence_assigner(len(codes))
 
         def assign(item: tuple[slice, Array]) -> int:
             block, states = item
-            if not hasattr(local, "memo"):
-                local.memo = np.zeros(min(32 * self.n_contexts_, len(codes)), np.int32)
-            self._centres.codebook.assign_sequence(states, codes[block], local.memo, clusters[block])
+            clusters[block] = nearest(states, codes[block])
             return len(states)
 
         for done in map_blocks(assign, self.dynamics_._blocks(codes), self.n_jobs):
@@ -221,16 +220,13 @@ class PredictionMachine(Learner, kind="prediction machine"):
         stepper, codebook = self.dynamics_._stepper(), self._centres.codebook
         return QuantizedMachine(stepper, codebook, self._table.cells, self._rows, len(self.alphabet_), merge)
 
-    def _costs(self, sequences: Sequences) -> Array:
-        codes = sequences.codes
-        with reporting(self.progress, len(codes), "scoring") as advance:
-            clusters, costs = self._assign(codes, advance), np.zeros(len(codes), np.float32)
+    def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
+        assign = self._centres.sequence_assigner(len(codes))
 
-        def price(block: slice) -> None:
-            costs[1:][block] = self._table.follow(self._rows.take(clusters[block]), codes[1:][block].clip(0))[0]
+        def price(states: Array, read: Array, following: Array) -> Array:
+            return self._table.follow(self._rows.take(assign(states, read)), following)[0]
 
-        run_blocks(price, spans(len(codes) - 1, 2**16), self.n_jobs)
-        return price_resets(codes, costs)
+        return driven_jobs(self.dynamics_, codes, price)
 
     def _to_record(self) -> Record:
         self.dynamics_._to_record()  # refuses a function before it is met among the parameters

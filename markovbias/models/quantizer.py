@@ -1,5 +1,7 @@
 """k-means, with exact assignment."""
 
+import threading
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +39,19 @@ class Centres:
         blocks = spans(len(points), _POINTS_PER_BLOCK)
         run_blocks(lambda block: self.codebook.assign(points[block], labels[block], distances[block]), blocks, n_jobs)
         return labels, distances
+
+    def sequence_assigner(self, length: int) -> Callable[[Array, Array], Array]:
+        """A function from states, and the codes that led to them, to their nearest centres. It gets faster with use."""
+        of_thread = threading.local()
+
+        def assign(states: Array, codes: Array) -> Array:
+            if not hasattr(of_thread, "memo"):
+                of_thread.memo = np.zeros(min(32 * len(self), length), np.int32)
+            labels = np.empty(len(states), np.int32)
+            self.codebook.assign_sequence(states, codes, of_thread.memo, labels)
+            return labels
+
+        return assign
 
 
 class KMeans(Estimator):

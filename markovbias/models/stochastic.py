@@ -1,6 +1,6 @@
 """Hidden Markov models extracted from a prediction machine's clusters."""
 
-from typing import Self
+from typing import NoReturn, Self
 
 import numpy as np
 
@@ -74,6 +74,9 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
     def _machine(self, merge: bool = False) -> Machine:
         table = self._emissions
         return StochasticMachine(self._first, self._target, self._cost, table.cells, table.offsets[1:], table.n_symbols)
+
+    def _steps(self) -> NoReturn:
+        raise ValueError("a stochastic automaton is in many states at once; take the scorer of its prediction machine")
 
     def _graph(self) -> Graph:
         states, n_arcs = np.arange(self.n_states + 1), np.diff(self._first)

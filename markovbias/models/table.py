@@ -56,6 +56,13 @@ class Table:
     def offsets(self) -> Array:
         return self.first[:-1] + np.arange(self.n_states, dtype=np.int32)
 
+    @cached_property
+    def head_bits(self) -> Array:
+        """A bit for each cell, set where a state starts."""
+        is_head = np.zeros(len(self.cells), bool)
+        is_head[self.offsets] = True
+        return np.packbits(is_head, bitorder="little")
+
     def links(self) -> Array:
         links = self.cells[self.offsets, 0]
         return self.states_at(np.where(links < 0, ~links, links))

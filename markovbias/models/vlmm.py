@@ -1,7 +1,8 @@
 """The variable-length Markov model."""
 
+import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -18,7 +19,7 @@ from ..sequences import UNKNOWN, Input, Sequences, Unit
 from ..storage import Record, checked_flags, checked_integers
 from . import selection
 from .automaton import MAX_DEPTH, Automaton, full_degree_table
-from .base import Learner
+from .base import CostJob, Learner
 from .contexts import Context, Contexts, tree_text
 from .smoothing import Smoothing, checked_gamma
 from .trie import Growth, Trie, grow_trie
@@ -123,7 +124,7 @@ class VLMM(Learner, kind="vlmm"):
         place = np.arange(len(sequences.codes)) - sequences.bounds[:-1].repeat(np.diff(sequences.bounds))
         counted = (sequences.codes >= UNKNOWN) & (place > (0 if self.alphabet_.marks else self.depth_))
         require(counted.any(), "no sequence is longer than the tree is deep")
-        return float(self._costs(sequences)[counted].sum(dtype=np.float64)), int(counted.sum())
+        return float(self._costs(sequences.codes, self.n_jobs)[counted].sum(dtype=np.float64)), int(counted.sum())
 
     @property
     def _end(self) -> int | None:
@@ -144,9 +145,11 @@ class VLMM(Learner, kind="vlmm"):
 
     def to_automaton(self, full_degree: bool = False) -> Automaton:
         """An automaton with the same probabilities: the compact one, or the paper's much larger full-degree one."""
-        if not full_degree:
-            return self._automaton
-        return Automaton(self.alphabet_, full_degree_table(self._trie, self._automaton._table), self._trie.depth)
+        automaton = self._frozen()
+        if full_degree:
+            automaton = Automaton(self.alphabet_, full_degree_table(self._trie, automaton._table), self._trie.depth)
+            automaton.n_jobs = self.n_jobs
+        return automaton
 
     def _fit(self, sequences: Sequences) -> None:
         codes, n_symbols = sequences.codes, len(self.alphabet_)
@@ -243,10 +246,12 @@ class VLMM(Learner, kind="vlmm"):
         return self._automaton._machine()
 
     def _frozen(self) -> Automaton:
-        return self._automaton
+        automaton = copy.copy(self._automaton)
+        automaton.n_jobs = self.n_jobs
+        return automaton
 
-    def _costs(self, sequences: Sequences) -> Array:
-        return self._automaton._costs(sequences, self.n_jobs, self.progress)
+    def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
+        return self._automaton._cost_jobs(codes)
 
     def _to_record(self) -> Record:
         tree = {"trie": self._trie.to_record(), "selected": self._selected, "windows": self._windows}

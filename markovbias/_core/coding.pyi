@@ -1,0 +1,3 @@
+from ..arrays import Array
+
+def look_up(numbers: Array, table: Array, bounds: Array, gap: int, codes: Array) -> int: ...

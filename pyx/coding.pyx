@@ -1,0 +1,27 @@
+"""Turning symbols' numbers into codes."""
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from markovbias._core.common cimport UNKNOWN, symbol_t
+
+ctypedef fused number_t:
+    uint8_t
+    uint32_t
+    int32_t
+    int64_t
+
+
+def look_up(const number_t[::1] numbers not None, const symbol_t[::1] table not None,
+            const int64_t[::1] bounds not None, Py_ssize_t gap, symbol_t[::1] codes not None):
+    """Write the numbers' codes, leaving `gap` places free at each bound between sequences. Count the unknown ones.
+
+    A number outside the table gets its last entry. The outer bounds may lie beyond the numbers.
+    """
+    cdef uint64_t last = table.shape[0] - 1
+    cdef Py_ssize_t t, sequence, n_unknown = 0
+    cdef symbol_t code
+    with nogil:
+        for sequence in range(bounds.shape[0] - 1):
+            for t in range(max(bounds[sequence], 0), min(bounds[sequence + 1], numbers.shape[0])):
+                code = codes[t + sequence * gap] = table[min(<uint64_t><int64_t>numbers[t], last)]
+                n_unknown += code == UNKNOWN
+    return n_unknown
