@@ -1,4 +1,4 @@
-"""Running kernels block by block. Threads, progress and Ctrl-C live here, once."""
+"""Running kernels block by block. Progress and Ctrl-C live here, once."""
 
 import os
 import threading
@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from itertools import chain, islice
 from typing import TypeAlias, TypeVar
 
@@ -17,7 +16,8 @@ Result = TypeVar("Result")
 Progress: TypeAlias = bool | Callable[[int, int | None], object]
 """`True` for a bar on standard error, or a function that is told the work done and the total, if known."""
 
-_callers: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers", default=())
+callers: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers", default=())
+"""For each threaded call that this work belongs to, whether it has been abandoned."""
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -33,8 +33,10 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs
 
 
-def map_blocks(work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None) -> Iterator[Result]:
-    """Yield `work(item)` in order, with only a few items in flight at a time."""
+def map_blocks(
+    work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, most_ahead: int = 2**14
+) -> Iterator[Result]:
+    """Yield `work(item)` in order, with only a few items for each thread in flight, and never over `most_ahead`."""
     n_threads, items = thread_count(n_jobs), iter(items)
     head = list(islice(items, 2 * (n_threads > 1)))
     if len(head) < 2:
@@ -42,40 +44,26 @@ def map_blocks(work: Callable[[Item], Result], items: Iterable[Item], n_jobs: in
             stop_if_abandoned()
             yield work(item)
         return
+    from .threads import map_threads
 
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    def submit(item: Item) -> Future[Result]:
-        try:
-            return pool.submit(work, item)
-        except RuntimeError as error:
-            raise MemoryError("a thread could not be started; lower n_jobs") from error
-
-    abandoned = threading.Event()
-    # One pool per call, since a shared one would hang after fork.
-    pool = ThreadPoolExecutor(n_threads, "markovbias", partial(_callers.set, (*_callers.get(), abandoned)))
-    try:
-        yield from (future.result() for future in lagging(map(submit, chain(head, items)), 2 * n_threads))
-        pool.shutdown()
-    finally:
-        abandoned.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+    yield from map_threads(work, chain(head, items), n_threads, min(3 * n_threads, most_ahead))
 
 
-def lagging(items: Iterable[Item], distance: int) -> Iterator[Item]:
-    """Yield each item once `distance` more have been made."""
-    waiting: deque[Item] = deque()
+def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+    """Runs of items that together reach `size`, so that small ones share the cost of being sent somewhere."""
+    batch, filled = [], 0
     for item in items:
-        waiting.append(item)
-        if len(waiting) > distance:
-            yield waiting.popleft()
-    while waiting:
-        yield waiting.popleft()
+        batch.append(item)
+        if (filled := filled + size_of(item)) >= size:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch
 
 
 def stop_if_abandoned() -> None:
     """Signals reach only the main thread, so long work on another asks whether anyone still waits for it."""
-    for abandoned in _callers.get():
+    for abandoned in callers.get():
         if abandoned.is_set():
             raise KeyboardInterrupt
 

@@ -9,6 +9,7 @@ from ..arrays import Array, owners
 from ..errors import require, require_count
 from ..models.base import Model
 from ..sequences import UNKNOWN, Input
+from ..workers import Client
 
 _IMPOSSIBLE = 1e4  # what a symbol of probability zero counts as in a sum, so that sums can be subtracted
 
@@ -37,7 +38,13 @@ def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
 
 
 def anomalies(
-    model: Model, X: Input, names: Sequence[object] | None = None, *, top: int = 10, window: int | None = None
+    model: Model,
+    X: Input,
+    names: Sequence[object] | None = None,
+    *,
+    top: int = 10,
+    window: int | None = None,
+    client: Client = None,
 ) -> list[Anomaly]:
     """The sequences with the highest mean surprise, or with a `window`, such spans that do not overlap. Worst first."""
     require_count("top", top)
@@ -48,11 +55,12 @@ def anomalies(
     lengths = np.diff(bounds) - 1 - model.alphabet_.marks
     if window is None:
         counted = sequences.counts()
-        means = -model._log_likelihoods(sequences) / counted.clip(1)
+        means = -model._log_likelihoods(sequences, client) / counted.clip(1)
         worst = [i for i in np.argsort(-means, kind="stable")[:top].tolist() if counted[i]]
         return [Anomaly(str(labels[i]), 0, int(lengths[i]), float(means[i])) for i in worst]
 
     require_count("window", window)
+    require(client is None, "a cluster ranks whole sequences; look for windows without one")
     costs = model._costs(sequences.codes, model.n_jobs)
     means, owner = _window_means(sequences.codes, costs, window), owners(bounds)
     start = np.arange(len(means)) - bounds[owner[: len(means)]] - 1

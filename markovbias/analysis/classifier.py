@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..alphabet import DNA
 from ..arrays import Array
-from ..blocks import reporting, thread_count
+from ..blocks import reporting
 from ..errors import require
 from ..estimator import Estimator
 from ..models.base import Learner, Model, repeated
@@ -72,12 +72,10 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         """
         first = self.models_[0]
         batches = list(first.alphabet_.encode(_items(X, first.alphabet_.unit)[0], n_jobs=first.n_jobs).batches())
-        # Threads take a batch each if there are enough, and otherwise share one.
-        between = client is not None or len(batches) >= 2 * thread_count(first.n_jobs)
-        models = [model._frozen() for model in self.models_]
-        work, rows = partial(_log_posteriors, models, self.class_priors_, 1 if between else first.n_jobs), []
+        models, rows = [model._frozen() for model in self.models_], []
+        work = partial(_log_posteriors, models, self.class_priors_, first.n_jobs if client is None else 1)
         with reporting(first.progress, sum(map(len, batches)), "classifying") as advance:
-            for of_batch in map_on(client, work, batches, first.n_jobs if between else 1):
+            for of_batch in map_on(client, work, batches, first.n_jobs):
                 rows.append(of_batch)
                 advance(len(of_batch))
         return np.concatenate(rows)

@@ -45,6 +45,7 @@ def add_commands(commands: Commands) -> None:
     form.add_argument("--format", choices=WRITERS, default="text", help="default: text")
     form.add_argument("--alternatives", type=int, metavar="N", help="list the N likeliest readings of a short text")
     _add_corrector_options(parser)
+    parser.add_scheduler()
 
     parser = add_command(commands, "learn-errors", learn_errors)
     _add_pair(parser)
@@ -67,6 +68,7 @@ def correct(args: Args) -> None:
     if args.output_dir or Path(args.file).is_dir():
         _correct_collection(args, corrector)
         return
+    require(not args.scheduler, "--scheduler shares out the pages of a folder; one file is corrected on threads")
     if args.alternatives is not None:
         readings = corrector.alternatives(read_page_text(args.file, args.encoding), args.alternatives)
         lines = (json.dumps({"probability": each.probability, "corrected": each.corrected}) + "\n" for each in readings)
@@ -96,10 +98,12 @@ def _correct_collection(args: Args, corrector: Corrector) -> None:
     chosen = [
         value
         for name, value in vars(args).items()
-        if name not in ("run", "jobs", "format", "output", "file", "output_dir")
+        if name not in ("run", "jobs", "scheduler", "format", "output", "file", "output_dir")
     ]
     settings = str(zlib.crc32(repr([chosen, files]).encode()))
-    summary = correct_folder(corrector, args.file, args.output_dir, encoding=args.encoding, settings=settings)
+    summary = correct_folder(
+        corrector, args.file, args.output_dir, encoding=args.encoding, settings=settings, client=args.scheduler
+    )
     write_text(collection_text(summary) if args.format == "text" else collection_html(summary, args.file), args.output)
     for reason in summary.skipped:
         print(f"markovbias: skipped {reason}", file=sys.stderr)

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
+import numpy as np
+
 from ..analysis.anomalies import anomalies, as_bed
 from ..analysis.classifier import SequenceClassifier
+from ..arrays import bounds_of
 from ..correction.channel import Channel
 from ..errors import require, require_count
-from ..estimator import Estimator
 from ..formats.arpa import write_arpa
 from ..formats.graphviz import to_dot
 from ..formats.rules import read_rules
@@ -32,10 +34,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--window", type=int, metavar="LENGTH", help="with --anomalies, list spans of this length")
     parser.add_argument("--bed", action="store_true", help="with --anomalies, write BED")
     add_inputs(parser)
+    parser.add_scheduler()
 
     parser = add_command(commands, "classify", classify)
     parser.add_argument("-m", "--model", required=True, metavar="FILE", help="from fit --classes or fit --label")
     add_inputs(parser)
+    parser.add_scheduler()
 
     parser = add_command(commands, "sample", sample)
     parser.add_argument("-m", "--model", required=True, metavar="FILE")
@@ -63,11 +67,12 @@ def score(args: Args) -> None:
     require(args.anomalies is not None or not (args.window or args.bed), "--window and --bed go with --anomalies")
     model = load_text_model(args.model)
     alphabet = model.alphabet_
-    if isinstance(model, Estimator):
-        model.set_params(**run_options(args))
+    vars(model).update(run_options(args))
     if args.anomalies is not None:
         records = read_inputs(args, alphabet.unit)
-        found = anomalies(model, records.sequences, records.names, top=args.anomalies, window=args.window)
+        found = anomalies(
+            model, records.sequences, records.names, top=args.anomalies, window=args.window, client=args.scheduler
+        )
         if args.bed:
             write_text([as_bed(found)])
         else:
@@ -75,14 +80,20 @@ def score(args: Args) -> None:
                 ["name", "start", "end", "surprise"], ((*astuple(each)[:3], f"{each.surprise:.4f}") for each in found)
             )
         return
-    rows = []
-    for path, records in zip(args.files, read_files(args, alphabet.unit)):
+    files = read_files(args, alphabet.unit)
+    for path, records in zip(args.files, files):
         require(any(records.sequences), f"{path} has no symbols to score")
-        lengths, totals = alphabet.encode(records.sequences).counts(), model.log_likelihoods(records.sequences)
-        scored = zip(records.names, lengths, totals) if args.each else [(path, lengths.sum(), totals.sum())]
-        rows += [
-            (name, n, f"{total:.3f}", f"{-total / n / alphabet.log_size:.6f}" if n else "") for name, n, total in scored
-        ]
+    sequences = alphabet.encode([each for records in files for each in records.sequences], n_jobs=args.jobs)
+    lengths, totals = sequences.counts(), model._log_likelihoods(sequences, args.scheduler)
+    names = [name for records in files for name in records.names] if args.each else args.files
+    if not args.each:
+        firsts = bounds_of(np.array([len(records.names) for records in files]))[:-1]
+        lengths, totals = np.add.reduceat(lengths, firsts), np.add.reduceat(totals, firsts)
+    unit = alphabet.log_size
+    rows = (
+        (name, n, f"{total:.3f}", f"{-total / n / unit:.6f}" if n else "")
+        for name, n, total in zip(names, lengths.tolist(), totals.tolist())
+    )
     _print_rows(["name", "symbols", "log_likelihood", "nnl"], rows)
 
 
@@ -92,7 +103,7 @@ def classify(args: Args) -> None:
     for model in classifier.models_:
         model.set_params(**run_options(args))
     records = read_inputs(args, classifier.models_[0].alphabet_.unit)
-    probabilities = classifier.predict_proba(records.sequences)
+    probabilities = classifier.predict_proba(records.sequences, client=args.scheduler)
     classes, certainties = (
         classifier.classes_[probabilities.argmax(axis=1)].tolist(),
         probabilities.max(axis=1).round(4),

@@ -26,6 +26,9 @@ class Parser(argparse.ArgumentParser):
     def add_jobs(self) -> None:
         self.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all cores)")
 
+    def add_scheduler(self) -> None:
+        self.add_argument("--scheduler", metavar="ADDRESS", help="share the work out on this Dask scheduler's workers")
+
 
 def add_command(commands: Commands, name: str, run: Callable[[Args], None]) -> Parser:
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from .edits import concatenate
 
 CHAPTER = 2**18
 CONTEXT = 2**10
+CHAPTERS_AHEAD = 6  # bounds memory; further threads share the blocks of these
+_LONGEST_WAVE = 32
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class Chapter:
     start: int
     end: int
     confidences: Array | None = None  # an OCR engine's, for each symbol of `data`
+
+    @property
+    def is_last(self) -> bool:
+        return self.end == self.offset + len(self.data)
 
 
 def as_sliceable(sequence: Input) -> Any:
@@ -63,3 +70,11 @@ def chapters(chunks: Iterable[Any], size: int = CHAPTER) -> Iterator[Chapter]:
             parts, offset = [data[start - CONTEXT - offset :]], start - CONTEXT
     if parts:
         yield Chapter(concatenate(parts), offset, start, n_read)
+
+
+def waves(chapters: Iterable[Chapter]) -> Iterator[Iterator[Chapter]]:
+    """Chapters learn only from earlier waves, so those of one wave can be read at once. Early waves are short."""
+    remaining, size = iter(chapters), 1
+    for first in remaining:
+        yield chain([first], islice(remaining, size - 1))
+        size = min(2 * size, _LONGEST_WAVE)

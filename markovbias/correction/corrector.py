@@ -4,23 +4,27 @@ import copy
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from operator import length_hint
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, into_costs
-from ..blocks import Progress, map_blocks, reporting
+from ..blocks import Item, Progress, batched, map_blocks, reporting
 from ..errors import require, require_choice, require_count
 from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
 from ..sequences import Input
+from ..workers import Client, Workers, workers_holding
 from .channel import Channel
-from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like
+from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like, waves
 from .edits import Alternative, Correction, concatenate, spliced
+from .evidence import Experience
 from .outlook import Outlook
 from .plain import PlainDecoder
 from .prior import MIN_CONFIDENCE
@@ -31,6 +35,7 @@ from .viterbi import ViterbiSearch
 
 MAX_ALTERNATIVES_LENGTH = 2**14
 _PATHS_PER_ALTERNATIVE = 50
+_BATCH, _DOCUMENT_OVERHEAD = 2**15, 2**9  # in symbols
 
 
 class Corrector:
@@ -87,7 +92,7 @@ class Corrector:
         self.model, self.channel, self.min_confidence = model, channel, min_confidence
         self.n_jobs, self.progress = n_jobs, progress
 
-        model = model._frozen()
+        model = self._frozen_model = model._frozen()
         initial = _stationary_start(model) if start == "stationary" else None
         searcher: Search
         if search == "viterbi":
@@ -119,15 +124,19 @@ class Corrector:
             given is None or (isinstance(noisy, str) and given.shape == (len(noisy),)),
             "expected a confidence for each character",
         )
-        return self._correct(noisy, self.n_jobs, self.progress, given)
+        return self._correct(noisy, given)
 
-    def correct_many(self, documents: Iterable[Input]) -> list[Correction]:
-        """Correct each of several sequences by itself. To learn from all of them first, see `adapted_to`."""
-        documents, corrections = list(_several(documents)), []
-        with reporting(self.progress, len(documents), "correcting") as advance:
-            for correction in map_blocks(lambda document: self._correct(document, 1, False), documents, self.n_jobs):
-                corrections.append(correction)
-                advance(1)
+    def correct_many(self, documents: Iterable[Input], *, client: Client = None) -> list[Correction]:
+        """Correct each of several sequences by itself. To learn from all of them first, see `adapted_to`.
+
+        A Dask `client`, or a scheduler's address, shares them out.
+        """
+        given = [list(each) if isinstance(each, Iterator) else each for each in _several(documents)]
+        batches, corrections = batched(given, lambda each: length_hint(each) + _DOCUMENT_OVERHEAD, _BATCH), []
+        with self._workers(client) as workers, reporting(self.progress, len(given), "correcting") as advance:
+            for of_batch in workers(Corrector._correct_each, batches):
+                corrections += of_batch
+                advance(len(of_batch))
         return corrections
 
     def correct_stream(self, chunks: Iterable[Input]) -> Iterator[Correction]:
@@ -135,7 +144,7 @@ class Corrector:
 
         How it is chunked makes no difference. The beam needs bounded memory; exact Viterbi holds the whole input.
         """
-        return self._stream(chunks, self.n_jobs, self.progress, None)
+        return self._stream(chunks, None, None)
 
     def alternatives(self, noisy: Input, n: int = 5) -> list[Alternative]:
         """Up to `n` different readings of a short input, likeliest first. No confidence gate applies."""
@@ -145,7 +154,7 @@ class Corrector:
             len(data) <= MAX_ALTERNATIVES_LENGTH,
             f"alternatives take up to {MAX_ALTERNATIVES_LENGTH:,} symbols; pass a passage",
         )
-        readings = self._decoder.for_document().readings(Chapter(data, 0, 0, len(data)), self.n_jobs)
+        readings = self._decoder.readings(Chapter(data, 0, 0, len(data)), self.n_jobs)
         found: dict[object, Alternative] = {}
         for edits, posterior in islice(readings, _PATHS_PER_ALTERNATIVE * n):  # different rules can spell the same text
             corrected = spliced(data, edits)
@@ -155,40 +164,51 @@ class Corrector:
                 break
         return sorted(found.values(), key=lambda alternative: -alternative.probability)[:n]
 
-    def adapted_to(self, documents: Iterable[str]) -> Self:
+    def adapted_to(self, documents: Iterable[str], *, client: Client = None) -> Self:
         """A new corrector that has learned the errors and the vocabulary of a whole collection, in bounded memory."""
+        with self._workers(client) as workers:
+            return self._knowing(self._experience_of(_several(documents), workers))
+
+    def _workers(self, client: Client) -> AbstractContextManager[Workers]:
+        """They hold a copy that reports nothing. A cluster chooses its own threads."""
+        quiet = copy.copy(self)
+        quiet.model, quiet.progress = self._frozen_model, False
+        quiet.n_jobs = self.n_jobs if client is None else 1
+        return workers_holding(quiet, client, self.n_jobs)
+
+    def _experience_of(self, documents: Iterable[str], workers: Workers) -> Experience:
+        if not isinstance(self._decoder, TextDecoder):
+            return Experience()
+        experience = self._decoder.collection
+        for wave in waves(chapters(chain.from_iterable((document, "\n\n") for document in documents))):
+            experience = experience.after(workers(partial(_lesson, experience), wave))
+        return experience
+
+    def _knowing(self, collection: Experience) -> Self:
         adapted = copy.copy(self)
         if isinstance(self._decoder, TextDecoder):
-            joined = chain.from_iterable((document, "\n\n") for document in _several(documents))
-            adapted._decoder = self._decoder.adapted(chapters(joined), self.n_jobs)
+            adapted._decoder = copy.copy(self._decoder)
+            adapted._decoder.collection = collection
         return adapted
 
-    def _correct(
-        self, noisy: Input, n_jobs: int | None, progress: Progress, confidences: Array | None = None
-    ) -> Correction:
-        pieces = list(
-            self._stream([noisy], n_jobs, progress, len(noisy) if isinstance(noisy, Sized) else None, confidences)
-        )
+    def _correct_each(self, documents: list[Input]) -> list[Correction]:
+        return list(map_blocks(self._correct, documents, 1))
+
+    def _correct(self, noisy: Input, confidences: Array | None = None) -> Correction:
+        pieces = list(self._stream([noisy], len(noisy) if isinstance(noisy, Sized) else None, confidences))
         corrected = concatenate([piece.corrected for piece in pieces])
         return Correction(like(noisy, corrected), [edit for piece in pieces for edit in piece.edits])
 
-    def _stream(
-        self,
-        chunks: Iterable[Input],
-        n_jobs: int | None,
-        progress: Progress,
-        total: int | None,
-        confidences: Array | None = None,
-    ) -> Iterator[Correction]:
-        decoder, done = self._decoder.for_document(), 0
-        with reporting(progress, total, "correcting") as advance:
-            for chapter in chapters(chunks, self._chapter_size):
+    def _stream(self, chunks: Iterable[Input], total: int | None, confidences: Array | None) -> Iterator[Correction]:
+        cut, done = chapters(chunks, self._chapter_size), 0
+        if confidences is not None:
+            cut = (replace(each, confidences=confidences[each.offset :][: len(each.data)]) for each in cut)
+        with reporting(self.progress, total, "correcting") as advance:
+            for chapter, found in self._decoder.edits(cut, self.n_jobs):
                 edits, begin = [], done
-                hints = None if confidences is None else confidences[chapter.offset :][: len(chapter.data)]
-                for edit in decoder.edits(replace(chapter, confidences=hints), n_jobs):
-                    if done <= edit.start < chapter.end and (
-                        edit.confidence is None or edit.confidence >= self.min_confidence
-                    ):
+                for edit in found:
+                    is_sure = edit.confidence is None or edit.confidence >= self.min_confidence
+                    if is_sure and done <= edit.start < chapter.end:
                         edits.append(edit)
                         done = edit.end
                 done = max(done, chapter.end)
@@ -197,7 +217,12 @@ class Corrector:
                 yield Correction(spliced(original, edits, begin), edits)
 
 
-def _several(documents: Iterable[Input]) -> Iterable[Input]:
+def _lesson(earlier: Experience, corrector: Corrector, chapter: Chapter) -> Experience:
+    assert isinstance(corrector._decoder, TextDecoder)
+    return corrector._decoder.lesson(chapter, earlier, corrector.n_jobs)
+
+
+def _several(documents: Iterable[Item]) -> Iterable[Item]:
     require(not isinstance(documents, str | bytes), "expected a list of documents, not one")
     return documents
 

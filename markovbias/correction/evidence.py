@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,28 +24,30 @@ _SLOPES, _USUAL_SLOPE = np.linspace(-2, 10, 25), 3
 _TEMPERING = 0.65  # models are surer than they should be: this makes 0.9 mean nine times in ten
 
 
-@dataclass
+@dataclass(frozen=True)
 class Experience:
-    """What has been learned from the text so far, in bounded memory."""
+    """What has been learned from some text, in bounded memory."""
 
     counts: ErrorCounts = field(default_factory=ErrorCounts)
     words: Counter[str] = field(default_factory=Counter)  # as they were read
     vocabulary: Counter[str] = field(default_factory=Counter)  # as they were drafted
 
-    def learn(self, words: Counter[str], draft: str, counts: ErrorCounts) -> None:
-        self.counts += counts
-        self.words.update(words)
-        self.vocabulary.update(WORD.findall(draft))
-        if len(self.words) > _MAX_WORDS:
-            self.words, self.vocabulary = (
-                Counter(dict(each.most_common(_MAX_WORDS // 2))) for each in (self.words, self.vocabulary)
-            )
+    def after(self, lessons: Iterable["Experience"]) -> "Experience":
+        counts, words, vocabulary = self.counts, self.words.copy(), self.vocabulary.copy()
+        for lesson in lessons:
+            counts += lesson.counts
+            words.update(lesson.words)
+            vocabulary.update(lesson.vocabulary)
+            if len(words) > _MAX_WORDS:
+                words, vocabulary = (Counter(dict(each.most_common(_MAX_WORDS // 2))) for each in (words, vocabulary))
+        return Experience(counts, words, vocabulary)
 
+    @cached_property
     def familiar_words(self) -> str:
         return " ".join(word for word, count in self.vocabulary.most_common(_MAX_FAMILIAR_WORDS) if count >= 3)
 
 
-def _misreadings(text: str, changes: list[Change]) -> Array:
+def _misreadings(text: str, changes: Sequence[Change]) -> Array:
     """How many misread letters a draft found at each place."""
     found = np.zeros(len(text))
     for start, end, after, confidence in changes:
@@ -52,7 +55,7 @@ def _misreadings(text: str, changes: list[Change]) -> Array:
     return found
 
 
-def confidence_costs(text: str, changes: list[Change], confidences: Array) -> Array:
+def confidence_costs(text: str, changes: Sequence[Change], confidences: Array) -> Array:
     """By how many nats an engine's confidences make errors rarer at each place.
 
     Engines scale them differently, so only their ranks count. The log-rate of errors is linear in the rank, with the
@@ -69,7 +72,7 @@ def confidence_costs(text: str, changes: list[Change], confidences: Array) -> Ar
     return costs
 
 
-def local_costs(text: str, changes: list[Change], usual_rate: float) -> Array:
+def local_costs(text: str, changes: Sequence[Change], usual_rate: float) -> Array:
     """Errors come in patches. This is by how many nats they are rarer than usual at each place of a draft."""
     found = np.append(0, _misreadings(text, changes))
     sums = np.array([np.cumsum(found), np.arange(len(found))], np.float32)  # of errors, and of characters

@@ -1,17 +1,18 @@
 """Most-probable-path decoding of any kind of sequence, symbol for symbol."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ..alphabet import Alphabet
 from ..arrays import Array
+from ..blocks import map_blocks
 from ..sequences import UNKNOWN, read_symbols
-from .chapters import Chapter
+from .chapters import CHAPTERS_AHEAD, Chapter
 from .edits import Edit
 from .rules import CompiledRules
 from .search import Changes, Observed, Search
@@ -23,14 +24,14 @@ class PlainDecoder:
     rules: CompiledRules
     search: Search
 
-    def for_document(self) -> Self:
-        return self
+    def edits(self, chapters: Iterable[Chapter], n_jobs: int | None) -> Iterator[tuple[Chapter, list[Edit]]]:
+        def read(chapter: Chapter) -> tuple[Chapter, list[Edit]]:
+            observed, starts, ends = self._observe(chapter)
+            if not len(observed):
+                return chapter, []
+            return chapter, self._edits(chapter, starts, ends, self.search.best(observed, self.rules, n_jobs))
 
-    def edits(self, chapter: Chapter, n_jobs: int | None) -> list[Edit]:
-        observed, starts, ends = self._observe(chapter)
-        return (
-            self._edits(chapter, starts, ends, self.search.best(observed, self.rules, n_jobs)) if len(observed) else []
-        )
+        return map_blocks(read, chapters, n_jobs, CHAPTERS_AHEAD)
 
     def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
         observed, starts, ends = self._observe(chapter)
@@ -47,7 +48,7 @@ class PlainDecoder:
             kept, noisy, ends = kept[starts], noisy[starts], starts + 1
         elif isinstance(chapter.data, str) and len(kept):
             starts, ends = np.array([word.span() for word in re.finditer(r"\S+", chapter.data)]).T
-        if self.alphabet.marks and len(kept) and chapter.end == chapter.offset + len(chapter.data):
+        if self.alphabet.marks and len(kept) and chapter.is_last:
             kept, noisy = np.append(kept, np.int32(len(self.alphabet) - 1)), np.append(noisy, np.int32(UNKNOWN))
         observed = Observed(noisy.clip(UNKNOWN), kept.clip(UNKNOWN), np.zeros(len(kept), np.float32), chapter.offset)
         return observed, starts, ends

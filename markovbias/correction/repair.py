@@ -4,23 +4,22 @@ Each chapter is searched twice. The draft shows how and where the document was m
 phrases are. The final search uses all of that.
 """
 
-import copy
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..arrays import Array
+from ..blocks import map_blocks
 from ..models.automaton import Automaton
 from ..models.base import Model
 from ..sequences import code_points
 from .cache import Cache
 from .channel import Channel
-from .chapters import Chapter
+from .chapters import CHAPTERS_AHEAD, Chapter, waves
 from .edits import Edit
 from .evidence import WORD, Experience, calibrated, confidence_costs, local_costs
 from .glyphs import NOISE
@@ -53,18 +52,34 @@ class _Rules:
 
 
 @dataclass(frozen=True)
-class _Study:
-    """A chapter, ready for its final search."""
+class _Draft:
+    """A chapter after its first search."""
 
     view: TextView
+    kept: Array
+    edit_cost: Array
+    words: Counter[str]
+    count: Callable[[str], int]  # how often a word has been read
+    text: str = ""
+    changes: Sequence[Change] = ()
+    counts: ErrorCounts = field(default_factory=ErrorCounts)
+
+    def lesson(self) -> Experience:
+        return Experience(self.counts, self.words, Counter(WORD.findall(self.text)))
+
+
+@dataclass(frozen=True)
+class _Study:
+    """A chapter, ready for a search."""
+
+    draft: _Draft
     observed: Observed
     rules: _Rules
     search: Search
-    count: Callable[[str], int]  # how often a word has been read
 
 
 class TextDecoder:
-    """Gathers one document's experience, so `for_document` makes a copy for each."""
+    """`collection` is the experience that every document starts with."""
 
     def __init__(
         self,
@@ -91,85 +106,88 @@ class TextDecoder:
             cautious=channel is None,
             has_spaces=not (is_loss and given and " " in given.symbols),
         )
-        self._collection, self._collection_text, self._document = Experience(), "", Experience()
+        self.collection = Experience()
 
-    def for_document(self) -> Self:
-        fresh = copy.copy(self)
-        fresh._document = Experience()
-        return fresh
+    def edits(self, chapters: Iterable[Chapter], n_jobs: int | None) -> Iterator[tuple[Chapter, list[Edit]]]:
+        def read(earlier: Experience, chapter: Chapter) -> tuple[Chapter, list[Edit], Experience]:
+            study = self._study(chapter, earlier, n_jobs)
+            edits = study.draft.view.edits(self._best_changes(study, n_jobs), chapter)
+            return chapter, edits, Experience() if chapter.is_last else study.draft.lesson()
 
-    def adapted(self, chapters: Iterable[Chapter], n_jobs: int | None) -> Self:
-        """A decoder that starts every document with what these chapters teach."""
-        learner = copy.copy(self)
-        learner._collection, learner._document = Experience(), copy.deepcopy(self._collection)
-        for chapter in chapters:
-            learner._study(chapter, n_jobs)
-        learner._collection, learner._collection_text = learner._document, learner._document.familiar_words()
-        return learner.for_document()
-
-    def edits(self, chapter: Chapter, n_jobs: int | None) -> list[Edit]:
-        study = self._study(chapter, n_jobs)
-        return study.view.edits(self._best_changes(study, n_jobs), chapter)
+        document = Experience()
+        for wave in waves(chapters):
+            lessons = []
+            for chapter, edits, lesson in map_blocks(partial(read, document), wave, n_jobs, CHAPTERS_AHEAD):
+                lessons.append(lesson)
+                yield chapter, edits
+            document = document.after(lessons)
 
     def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
-        study = self._study(chapter, n_jobs)
+        study = self._study(chapter, Experience(), n_jobs)
         for found, posterior in study.search.readings(study.observed, study.rules.compiled):
-            yield study.view.edits(self._changes(study, found), chapter), posterior
+            yield study.draft.view.edits(self._changes(study, found), chapter), posterior
+
+    def lesson(self, chapter: Chapter, earlier: Experience, n_jobs: int | None) -> Experience:
+        """What a chapter of a collection teaches, after the `earlier` ones."""
+        return self._draft(chapter, earlier.counts, earlier, Experience(), n_jobs).lesson()
 
     def _best_changes(self, study: _Study, n_jobs: int | None) -> list[Change]:
         return self._changes(study, study.search.best(study.observed, study.rules.compiled, n_jobs))
 
     def _changes(self, study: _Study, found: Changes) -> list[Change]:
-        text = study.view.text
-        return calibrated(text, self._script.changes(text, found), study.count, study.rules.probabilities)
+        text = study.draft.view.text
+        return calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probabilities)
 
-    def _study(self, chapter: Chapter, n_jobs: int | None) -> _Study:
-        """Draft a chapter, and learn from the draft."""
+    def _draft(
+        self, chapter: Chapter, seen: ErrorCounts, document: Experience, collection: Experience, n_jobs: int | None
+    ) -> _Draft:
         if not isinstance(chapter.data, str):
             raise ValueError(f"the model reads characters, so pass a string, not a {type(chapter.data).__name__}")
-        view, search = TextView(chapter.data, self._script.style), self._search
-        text, kept, words = view.text, self._script.kept(view), Counter(WORD.findall(view.text))
+        view = TextView(chapter.data, self._script.style)
+        text, words = view.text, Counter(WORD.findall(view.text))
         edit_cost = np.where(self._protection.mask(view), np.float32(np.inf), np.float32(0))
-        seen, counts, document_words = (
-            self._collection.counts + self._document.counts,
-            ErrorCounts(),
-            self._document.words + words,
-        )
 
-        def study(search: Search) -> _Study:
-            rules = self._rules_for(text, seen + counts)
-            observed = Observed(codes_of(view.points, rules.compiled.alphabet), kept, edit_cost)
-            # The document may be one of the collection, so their counts are not added.
-            return _Study(
-                view, observed, rules, search, lambda word: max(document_words[word], self._collection.words[word])
-            )
+        def count(word: str) -> int:  # the document may be one of the collection, so their counts are not added
+            return max(document.words[word] + words[word], collection.words[word])
 
-        if not isinstance(search, BeamSearch):
-            return study(search)
+        draft = _Draft(view, self._script.kept(view), edit_cost, words, count)
+        if not isinstance(self._search, BeamSearch):
+            return draft
         is_untaught = isinstance(self._source, Prior)
-        drafting = replace(search, widening=_UNTAUGHT_DRAFT_WIDENING if is_untaught else _DRAFT_WIDENING)
+        search = replace(self._search, widening=_UNTAUGHT_DRAFT_WIDENING if is_untaught else _DRAFT_WIDENING)
         for _ in range(_FIRST_ROUNDS if is_untaught and seen.chances[""] < _WELL_SEEN else 1):
-            changes = self._best_changes(study(drafting), n_jobs)
-            draft = _applied(text, changes)
+            changes = self._best_changes(self._prepared(draft, seen, search), n_jobs)
+            draft = replace(draft, text=_applied(text, changes), changes=changes)
             if is_untaught or len(text) >= _LEAST_TO_ADJUST:
-                counts = ErrorCounts.of(text, draft, changes, self._source.clean_sides)
-        known = f"{self._collection_text} {self._document.familiar_words()}{self._trusted_text}"
-        self._document.learn(words, draft, counts)
+                draft = replace(draft, counts=ErrorCounts.of(text, draft.text, changes, self._source.clean_sides))
+        return draft
 
-        if usual_rate := self._channel.error_rate if self._channel else (seen + counts).error_rate:
-            edit_cost += local_costs(text, changes, usual_rate) / self._model_weight
-        if is_untaught and isinstance(self._model, Automaton) and self._script.is_foreign(draft, self._model):
-            edit_cost += _FOREIGN_COST
+    def _study(self, chapter: Chapter, document: Experience, n_jobs: int | None) -> _Study:
+        """Draft a chapter, and prepare its final search with what the draft shows."""
+        seen, search = self.collection.counts + document.counts, self._search
+        draft = self._draft(chapter, seen, document, self.collection, n_jobs)
+        if not isinstance(search, BeamSearch):
+            return self._prepared(draft, seen, search)
+
+        view, edit_cost = draft.view, draft.edit_cost.copy()
+        if usual_rate := self._channel.error_rate if self._channel else (seen + draft.counts).error_rate:
+            edit_cost += local_costs(view.text, draft.changes, usual_rate) / self._model_weight
         if chapter.confidences is not None and len(chapter.confidences):
-            edit_cost += (
-                confidence_costs(text, changes, chapter.confidences.take(view.start, mode="clip")) / self._model_weight
-            )
-        if isinstance(self._model, Automaton):  # the cache ignores what it sees once, so known text goes in twice
-            cache = Cache.of(
-                self._model, codes_of(code_points(draft + 2 * known), self._script.alphabet), self._cache_trust
-            )
+            confidences = chapter.confidences.take(view.start, mode="clip")
+            edit_cost += confidence_costs(view.text, draft.changes, confidences) / self._model_weight
+        if isinstance(self._model, Automaton):
+            if isinstance(self._source, Prior) and self._script.is_foreign(draft.text, self._model):
+                edit_cost += _FOREIGN_COST
+            known = f"{self.collection.familiar_words} {document.familiar_words}{self._trusted_text}"
+            points = code_points(draft.text + 2 * known)  # the cache ignores what it sees once
+            cache = Cache.of(self._model, codes_of(points, self._script.alphabet), self._cache_trust)
             search = replace(search, machine=cache.machine)
-        return study(replace(search, widening=_FINAL_WIDENING))
+        return self._prepared(replace(draft, edit_cost=edit_cost), seen, replace(search, widening=_FINAL_WIDENING))
+
+    def _prepared(self, draft: _Draft, seen: ErrorCounts, search: Search) -> _Study:
+        rules = self._rules_for(draft.view.text, seen + draft.counts)
+        noisy = codes_of(draft.view.points, rules.compiled.alphabet)
+        return _Study(draft, Observed(noisy, draft.kept, draft.edit_cost), rules, search)
 
     def _rules_for(self, text: str, seen: ErrorCounts) -> _Rules:
         if isinstance(self._source, Prior):

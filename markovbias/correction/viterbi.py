@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.viterbi import TILE, Trellis
 from ..arrays import Array, bounds_of
-from ..blocks import spans
+from ..blocks import spans, stop_if_abandoned
 from ..errors import require
 from ..models.automaton import FiniteModel, Graph
 from ..sequences import UNKNOWN
@@ -36,7 +36,7 @@ class ViterbiSearch:
         root, *starts = order[np.searchsorted(graph.states, [machine.root, *start.states], sorter=order)]
         self._initial = np.full(-(-len(order) // TILE) * TILE, np.inf, np.float32)
         self._initial[starts] = start.costs
-        self._trellis = _tile(graph, root, self._n_symbols if graph.emissions is None else len(graph.emissions))
+        self._tiles = _tile(graph, root, self._n_symbols if graph.emissions is None else len(graph.emissions))
 
     def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
         raise ValueError('exact Viterbi keeps only the best reading; use search="beam" for alternatives')
@@ -51,11 +51,13 @@ class ViterbiSearch:
 
         segments = spans(len(rows), max(_SCORES_PER_SEGMENT // len(self._initial), math.isqrt(len(rows))))
         scores = np.full((segments[0].stop + 1, len(self._initial)), np.inf, np.float32)
+        trellis = Trellis(*self._tiles)
 
         def fill(segment: slice, checkpoint: Array) -> Array:
             scores[0] = checkpoint
             for part in spans(segment.stop - segment.start, self._steps_per_call):
-                n_explained = self._trellis.forward(label_costs, rows[segment][part], scores[part.start :])
+                stop_if_abandoned()
+                n_explained = trellis.forward(label_costs, rows[segment][part], scores[part.start :])
                 if part.start + n_explained < part.stop:
                     raise observed.unexplained(segment.start + part.start + n_explained)
             last: Array = scores[segment.stop - segment.start].copy()
@@ -68,7 +70,7 @@ class ViterbiSearch:
         for segment, checkpoint in zip(reversed(segments), reversed(checkpoints)):
             if segment is not segments[-1]:
                 fill(segment, checkpoint)
-            state = self._trellis.backward(label_costs, rows[segment], scores, state, labels[segment])
+            state = trellis.backward(label_costs, rows[segment], scores, state, labels[segment])
 
         clean = label_symbols[rows, labels]
         changed = np.flatnonzero(clean != observed.kept)
@@ -85,7 +87,7 @@ class ViterbiSearch:
         return np.append(label_costs, costs[-1] + rules.unknown_cost), np.append(symbols, np.int32(-1))
 
 
-def _tile(graph: Graph, root: int, unknown_label: int) -> Trellis:
+def _tile(graph: Graph, root: int, unknown_label: int) -> tuple[Array, ...]:
     """Arrange the arcs for the kernel, with one more from every state to the root for a symbol that is unknown."""
     n_states = len(graph.states)
     possible = graph.cost < np.inf
@@ -98,7 +100,7 @@ def _tile(graph: Graph, root: int, unknown_label: int) -> Trellis:
     tiles, tile = np.unique(group * n_states + source // TILE * TILE, return_inverse=True)
     tile_costs = np.full((len(tiles), TILE), np.inf, np.float32)
     tile_costs[tile, source % TILE] = cost
-    return Trellis(
+    return (
         bounds_of(np.bincount(groups // (unknown_label + 1), minlength=n_states)),
         (groups % (unknown_label + 1)).astype(np.int32),
         bounds_of(np.bincount(tiles // n_states)),

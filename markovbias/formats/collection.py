@@ -1,19 +1,21 @@
 """Correcting a folder of pages into another."""
 
-import copy
 import heapq
 import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from ..blocks import map_blocks, reporting
+from ..blocks import reporting
 from ..correction.corrector import Corrector
+from ..correction.evidence import Experience
 from ..errors import require
 from ..files import PathLike, replacing
-from .pages import MARKUP_EXTENSIONS, Page
+from ..workers import Client
+from .pages import MARKUP_EXTENSIONS, Page, read_page_bytes
 
 JOURNAL = ".markovbias-journal.jsonl"
 _CONTEXT = 25
@@ -50,12 +52,19 @@ class CollectionSummary:
 
 
 def correct_folder(
-    corrector: Corrector, folder: PathLike, output: PathLike, *, encoding: str = "utf-8", settings: str = ""
+    corrector: Corrector,
+    folder: PathLike,
+    output: PathLike,
+    *,
+    encoding: str = "utf-8",
+    settings: str = "",
+    client: Client = None,
 ) -> CollectionSummary:
     """Learn from every text, ALTO and hOCR file under `folder`, and write each one's correction under `output`.
 
     A run that was stopped goes on where it was. A page is done again if its file has changed, or if `settings` has:
-    put there whatever tells this corrector from another.
+    put there whatever tells this corrector from another. The workers of a Dask `client` are sent the pages, so they
+    need not see either folder.
     """
     source, target = Path(folder).resolve(), Path(output).resolve()
     require(source.is_dir(), f"{folder} is not a folder")
@@ -77,42 +86,52 @@ def correct_folder(
                     yield Page(source / name, encoding).text
                 advance(1)
 
-    adapted = copy.copy(corrector.adapted_to(texts()) if waiting else corrector)
-    adapted.n_jobs, adapted.progress = 1, False
-
-    def correct(name: str) -> PageRecord | str:
+    def read(name: str) -> tuple[str, bytes] | str:
         try:
-            page = Page(source / name, encoding)
-            edits, data, text = page.correct(adapted).edits, page.to_bytes(), page.text
             require(not (target / name).resolve().is_relative_to(source), "its output is a link into the input folder")
+            return name, read_page_bytes(source / name)
         except (ValueError, OSError) as error:
-            return str(error) if name in str(error) else f"{name}: {error}"
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target / name) as stream:
-            stream.write(data)
-        shown = [
-            (
-                text[max(e.start - _CONTEXT, 0) : e.start],
-                e.before,
-                e.after,
-                text[e.end : e.end + _CONTEXT],
-                e.confidence,
-            )
-            for e in edits
-        ]
-        return PageRecord(name, stamps[name], len(text), shown)
+            return _reason(name, error)
 
-    with (
-        journal.open("a", encoding="ascii") as log,
-        reporting(corrector.progress, len(waiting), "correcting") as advance,
-    ):
-        for result in map_blocks(correct, waiting, corrector.n_jobs):
-            if isinstance(result, str):
-                skipped.append(result)
-            else:  # each record starts a line, in case the last run was cut off in the middle of one
-                print("\n" + json.dumps(asdict(result)), end="", file=log, flush=True)
-            advance(1)
+    with corrector._workers(client) as workers, journal.open("a", encoding="ascii") as log:
+        correct = partial(_correct_page, corrector._experience_of(texts() if waiting else [], workers), encoding)
+        with reporting(corrector.progress, len(waiting), "correcting") as advance:
+            for result in workers(correct, map(read, waiting)):
+                if isinstance(result, str):
+                    skipped.append(result)
+                else:
+                    record, data = result
+                    (target / record.name).parent.mkdir(parents=True, exist_ok=True)
+                    with replacing(target / record.name) as stream:
+                        stream.write(data)
+                    # Each record starts a line, in case the last run was cut off in the middle of one.
+                    log.write("\n" + json.dumps(vars(record) | {"stamp": stamps[record.name]}))
+                    log.flush()
+                advance(1)
     return _summary(journal, stamps, skipped)
+
+
+def _correct_page(
+    collection: Experience, encoding: str, corrector: Corrector, file: tuple[str, bytes] | str
+) -> tuple[PageRecord, bytes] | str:
+    """A string, in or out, says why the page is skipped."""
+    if isinstance(file, str):
+        return file
+    name, data = file
+    try:
+        page = Page(name, encoding, data=data)
+        edits, data, text = page.correct(corrector._knowing(collection)).edits, page.to_bytes(), page.text
+    except ValueError as error:
+        return _reason(name, error)
+    shown = [
+        (text[max(e.start - _CONTEXT, 0) : e.start], e.before, e.after, text[e.end : e.end + _CONTEXT], e.confidence)
+        for e in edits
+    ]
+    return PageRecord(name, "", len(text), shown), data
+
+
+def _reason(name: str, error: Exception) -> str:
+    return str(error) if name in str(error) else f"{name}: {error}"
 
 
 def _page_names(folder: Path) -> list[str]:

@@ -23,16 +23,19 @@ _NAMED_CHARACTER = re.compile(rb"<!--.*?-->|<!\[CDATA\[.*?\]\]>|&(?!(?:amp|lt|gt
 class Page:
     """`text` is what the corrector reads, and `confidences` has the engine's for each character, if it gave any."""
 
-    def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
-        """The extension tells markup from plain text. Only the latter needs an `encoding`."""
-        require(Path(path).stat().st_size <= MAX_BYTES, f"{path} is over {MAX_BYTES:,} bytes, too much for one page")
-        self._layout = _parse(path) if is_markup(path) else None
+    def __init__(self, path: PathLike, encoding: str = "utf-8", *, data: bytes | None = None) -> None:
+        """The extension tells markup from plain text. Only the latter needs an `encoding`.
+
+        With `data`, no file is read, and `path` is only the page's name.
+        """
+        data = read_page_bytes(path) if data is None else data
+        self._layout = _parse(path, data) if is_markup(path) else None
         self._encoding, self._doctype = encoding, None
         if self._layout:  # kept apart as text, it does not switch on the serialiser's own XHTML repairs
             info = self._layout.root.getroottree().docinfo
             self._doctype = info.doctype or None
             info.clear()
-        self.text = self._layout.text if self._layout else "".join(read_chunks(path, encoding))
+        self.text = self._layout.text if self._layout else "".join(read_chunks(path, encoding, data))
         self.confidences: Array | None = self._layout.confidences if self._layout else None
         self._corrected: str | None = None
 
@@ -67,6 +70,11 @@ def is_markup(path: PathLike) -> bool:
     return extension(path) in MARKUP_EXTENSIONS
 
 
+def read_page_bytes(path: PathLike) -> bytes:
+    require(Path(path).stat().st_size <= MAX_BYTES, f"{path} is over {MAX_BYTES:,} bytes, too much for one page")
+    return Path(path).read_bytes()
+
+
 def read_page_text(path: PathLike, encoding: str = "utf-8") -> str:
     """The words of any page, for measuring or learning from."""
     if not is_markup(path):
@@ -74,11 +82,11 @@ def read_page_text(path: PathLike, encoding: str = "utf-8") -> str:
     return Page(path).text.replace(f"{SOFT_HYPHEN}\n", "").replace(SOFT_HYPHEN, "")
 
 
-def _parse(path: PathLike) -> Layout:
+def _parse(path: PathLike, data: bytes) -> Layout:
     etree = import_extra("lxml.etree", "ocr")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, strip_cdata=False)
     try:
-        root = etree.fromstring(_NAMED_CHARACTER.sub(_by_number, Path(path).read_bytes()), parser)
+        root = etree.fromstring(_NAMED_CHARACTER.sub(_by_number, data), parser)
     except etree.XMLSyntaxError as error:
         raise ValueError(f"{path} is not well-formed XML: {error.msg}") from None
     declared = root.getroottree().docinfo.internalDTD

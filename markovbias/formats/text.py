@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import sys
 import unicodedata
 import zlib
@@ -17,11 +18,11 @@ from ..files import PathLike, replacing
 _CHUNK = 2**18
 
 
-def read_chunks(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield a file's text exactly as it is, line ends and byte order mark included."""
+def read_chunks(path: PathLike, encoding: str = "utf-8", data: bytes | None = None) -> Iterator[str]:
+    """Yield a file's text exactly as it is, line ends and byte order mark included. `data` is the file, if read."""
     name = "standard input" if path == "-" else path
     advice = "name its encoding with --encoding"
-    with _open(path, encoding) as stream:
+    with _open(path, encoding, data) as stream:
         try:
             for chunk in iter(partial(stream.read, _CHUNK), ""):
                 require("\0" not in chunk, f"{name} holds NUL characters, so it is not {encoding} text; {advice}")
@@ -32,12 +33,12 @@ def read_chunks(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
             raise ValueError(f"{name} is not a whole gzip file: {error}") from error
 
 
-def _open(path: PathLike, encoding: str) -> TextIO:
+def _open(path: PathLike, encoding: str, data: bytes | None) -> TextIO:
     if path == "-":
         return open(sys.stdin.fileno(), encoding=encoding, newline="", closefd=False)
     if is_gzipped(path):
-        return gzip.open(path, "rt", encoding=encoding, newline="")
-    return Path(path).open(encoding=encoding, newline="")
+        return gzip.open(path if data is None else io.BytesIO(data), "rt", encoding=encoding, newline="")
+    return io.TextIOWrapper(Path(path).open("rb") if data is None else io.BytesIO(data), encoding, newline="")
 
 
 def is_gzipped(path: PathLike) -> bool:
