@@ -1,6 +1,8 @@
 """The errors that users can act on."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -32,6 +34,15 @@ def require_count(name: str, value: object, minimum: int = 1, maximum: int = 2**
 
 def require_choice(name: str, value: object, *choices: object) -> None:
     require(value in choices, f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+@contextmanager
+def naming(path: object) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

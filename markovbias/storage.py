@@ -1,8 +1,10 @@
 """Model files: one `.npz` of plain arrays, with a JSON header that names the kind and the format version."""
 
 import json
+import math
+import os
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, BinaryIO, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from .errors import ModelFileError, require
 from .files import PathLike, replacing
 
 FORMAT_VERSION = 1
+MAX_BYTES = 2**36
+_BEST_COMPRESSION = 1032  # of deflate
+_LEAST_COST = -1e4  # so that no sum of costs is infinity less infinity
 Record: TypeAlias = dict[str, Any]
 """JSON values, arrays and other storable objects, nested freely."""
 
@@ -61,16 +66,42 @@ def load(path: PathLike) -> Any:
             raise ModelFileError(f"{path} is not a markovbias model file")
         stream.seek(0)
         try:
-            with np.load(stream, allow_pickle=False) as archive:
-                return _read_archive(archive)
+            return _read_archive(_Archive(stream))
+        except MemoryError:
+            raise
         except ModelFileError as error:
             raise ModelFileError(f"{path} {error}") from None
         except Exception as error:  # zip, NumPy and JSON each fail in many ways on a damaged file
             raise ModelFileError(f"{path} is damaged or incomplete ({error}); save or copy it again") from error
 
 
-def _read_archive(archive: Any) -> Storable:
-    text = archive["header"].tobytes() if "header" in archive else b"{}"
+class _Archive:
+    """An `.npz` that cannot ask for more memory than its size accounts for."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        import zipfile
+
+        size, self._zip = os.fstat(stream.fileno()).st_size, zipfile.ZipFile(stream)
+        self.members = {member.filename.removesuffix(".npy"): member for member in self._zip.infolist()}
+        unpacked = sum(member.file_size for member in self.members.values())
+        require(unpacked <= _BEST_COMPRESSION * size, "its arrays are larger than it could hold")
+        if unpacked > MAX_BYTES:
+            raise ModelFileError(f"unpacks to over {MAX_BYTES:,} bytes, the limit for a model")
+
+    def take(self, name: str) -> Array:
+        """Each array can be had only once."""
+        member = self.members.pop(name)
+        with self._zip.open(member) as data:
+            require(np.lib.format.read_magic(data) == (1, 0), f"{name} is not a plain array")
+            shape, _, dtype = np.lib.format.read_array_header_1_0(data)
+            fits = math.prod(shape) * dtype.itemsize == member.file_size - data.tell() and sum(shape) < 2**31
+            require(fits and dtype.kind in "biuf", f"{name} is not what it claims")
+            data.seek(0)
+            return np.lib.format.read_array(data, allow_pickle=False)
+
+
+def _read_archive(archive: _Archive) -> Storable:
+    text = archive.take("header").tobytes() if "header" in archive.members else b"{}"
     header = json.loads(text)
     if header.get("format") != "markovbias":
         raise ModelFileError("is not a markovbias model file")
@@ -79,7 +110,7 @@ def _read_archive(archive: Any) -> Storable:
 
     def restore(value: Record) -> Any:
         if value.keys() == {"array"}:
-            return _widened(*(archive[name] for name in value["array"]))
+            return _widened(*map(archive.take, value["array"]))
         if value.keys() == {"kind", "record"}:
             return Storable._kinds[value["kind"]]._from_record(value["record"])
         return value
@@ -98,10 +129,11 @@ def checked_integers(record: Record, name: str, length: int | None = None, *, be
 
 
 def checked_floats(record: Record, name: str, shape: tuple[int, ...], *, infinite: bool = False) -> Array:
-    """Read an array of finite floats, or of costs, which may be `infinite`."""
+    """Read an array of moderate floats, or of costs, which may be `infinite`."""
     array = np.asarray(record[name])
     require(array.dtype.kind == "f" and array.shape == shape, f"{name} has a wrong shape")
-    require(np.all(array > -np.inf if infinite else np.isfinite(array)), f"{name} is out of range")
+    sound = (array > _LEAST_COST) & ((array < 1e30) | (infinite and array == np.inf))
+    require(sound.all(), f"{name} is out of range")
     return np.ascontiguousarray(array, np.float32)
 
 

@@ -1,12 +1,14 @@
-import contextlib
 import json
 import pickle
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import markovbias as mb
+from markovbias.models.table import Rows
 
 FORMAT_1 = Path(__file__).parent / "format1"
 TEXT = "the cat sat on the mat and the rat sat on the cat " * 4
@@ -52,26 +54,36 @@ def test_saving_and_pickling_keep_a_model_whole(model, path):
         assert copy.sample(30, random_state=0) == model.sample(30, random_state=0)
 
 
-def test_a_file_that_lies_is_refused_or_harmless(model, path):
-    rng, n_refused = np.random.default_rng(0), 0
+def test_a_file_cannot_ask_for_memory_that_it_does_not_hold(path):
+    MODELS["default"]().save(path)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["array0.npy"] = re.sub(
+        rb"\(\d+,\), } +", lambda match: b"(99999999999,), }".ljust(len(match[0])), members["array0.npy"]
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    with pytest.raises(mb.ModelFileError, match="array0 is not what it claims"):
+        mb.load(path)
 
-    def lie(arrays):
-        name = rng.choice([name for name, array in arrays.items() if name != "header" and array.size and array.ndim])
-        array = arrays[name].astype(np.float32 if arrays[name].dtype.kind == "f" else rng.choice([np.int64, np.uint8]))
-        array.flat[rng.integers(array.size)] = rng.choice([-1, 0, 1, 2, 7, 10**6, 2**31 - 1]).astype(array.dtype)
-        arrays[name] = array[: len(array) - (rng.random() < 0.1)]
 
-    for _ in range(60):
-        model.save(path)
-        rewrite(path, lie)
-        try:
-            loaded = mb.load(path)
-        except mb.ModelFileError:
-            n_refused += 1
-            continue
-        with contextlib.suppress(ValueError):
-            loaded.score(TEXT), loaded.sample(20), mb.Corrector(loaded, mb.Channel.uniform(0.1)).correct(TEXT)
-    assert n_refused
+def test_a_chain_of_links_too_long_for_the_stack_is_refused(path):
+    n, none = 2000, np.empty(0, np.int32)
+    rows = Rows(
+        np.zeros(n + 1, np.int32),
+        np.arange(-1, n - 1, dtype=np.int32).clip(0),
+        np.arange(n) == 0,
+        np.ones(n, np.float32),
+        none,
+        none.view(np.float32),
+        none,
+    )
+    table = rows.pack(2)
+    table.cells[1:, 0] = np.arange(n - 1)  # undo the shortening
+    mb.Automaton(mb.Alphabet("ab"), table, 1).save(path)
+    with pytest.raises(mb.ModelFileError, match="too long"):
+        mb.load(path)
 
 
 @pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.npz")), ids=lambda path: path.stem)

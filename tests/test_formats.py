@@ -1,4 +1,3 @@
-import contextlib
 import gzip
 from pathlib import Path
 
@@ -65,11 +64,35 @@ def test_damaged_arpa(path):
         path.write_text(ARPA.replace(old, new))
         with pytest.raises(ValueError, match=message):
             mb.read_arpa(path)
-    rng, words = np.random.default_rng(0), ARPA.replace("\n", " \n ").replace("\t", " ").split(" ")
-    for _ in range(300):
-        path.write_text(" ".join(rng.choice(words) if rng.random() < 0.02 else word for word in words))
-        with contextlib.suppress(ValueError):
-            mb.read_arpa(path).score("up down")
+    for old, new, message in (
+        ("up down", "up up2", "missing"),
+        ("up down", "up </s>", "twice"),
+        ("up down", "x up", "context"),
+    ):
+        path.write_text(ARPA.replace(old, new))
+        with pytest.raises(ValueError, match=message):
+            mb.read_arpa(path)
+
+
+def test_arpa_follows_the_definition_of_back_off(rng, path):
+    """Pruning can leave an n-gram without its suffixes."""
+    grams = {(word,): (-rng.random(), -rng.random()) for word in "abc"}
+    for order in 2, 3, 4:
+        longer = [(*gram, word) for gram in grams for word in "abc" if len(gram) == order - 1 and rng.random() < 0.6]
+        grams |= {longer[i]: (-rng.random(), -rng.random() * (order < 4)) for i in rng.permutation(len(longer))}
+    sections = [
+        [f"{p:e}  {' '.join(gram)} {b}\r\n" for gram, (p, b) in grams.items() if len(gram) == n] for n in range(1, 5)
+    ]
+    header = "".join(f"ngram {n}={len(lines)}\n" for n, lines in enumerate(sections, 1))
+    body = "".join(f"\\{n}-grams:\n{''.join(lines)}" for n, lines in enumerate(sections, 1))
+    path.write_text(f"\ufeff\\data\\\n{header}{body}\\end\\")
+
+    def log_p(gram):
+        return grams[gram][0] if gram in grams else grams.get(gram[:-1], (0, 0))[1] + log_p(gram[1:])
+
+    text = "".join(rng.choice(list("abc"), 200))
+    expected = [log_p(tuple(text[max(t - 3, 0) : t + 1])) for t in range(len(text))]
+    assert mb.read_arpa(path).log_probs(text) / np.log(10) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -22,17 +22,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
-        return 141
+        return _leave(141)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+        return _leave(1, f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
     except MemoryError:
-        return _fail("out of memory")
+        return _leave(1, "out of memory")
     except (ValueError, ImportError) as error:
-        return _fail(str(error))
+        return _leave(1, str(error))
     return 0
 
 
-def _fail(message: str) -> int:
-    print(f"markovbias: {message}", file=sys.stderr)
-    return 1
+def _leave(status: int, message: str = "") -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+    if message:
+        print(f"markovbias: {message}", file=sys.stderr)
+    return status

@@ -7,22 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from .._core import ngrams as kernel
 from ..alphabet import END, UNKNOWN_COST, Alphabet
-from ..arrays import bounds_of, owners
-from ..errors import require, require_choice
+from ..arrays import Array, bounds_of
+from ..blocks import spans
+from ..errors import naming, require, require_choice
 from ..files import PathLike
-from ..models.automaton import MAX_DEPTH, Automaton
+from ..models.automaton import Automaton
 from ..models.base import Model
 from ..models.table import Rows
 from ..models.vlmm import VLMM
-from ..sequences import Unit
-from .text import read_text, write_text
+from ..sequences import UNKNOWN, Unit
+from .ngrams import NEVER, Ngrams
+from .text import write_text
 
 _MARKS = ("<s>", "</s>", "<unk>")
-_NEVER = -99.0
 _NATS = -math.log(10)  # a cost, per unit of log10 probability
 _ESCAPED = re.compile(r"<U\+([0-9A-F]{4,6})>")
-_SPLIT = re.compile(r"[^ \t]+").findall
+_STATES_PER_BLOCK = 2**14
 
 
 def write_arpa(model: Model, path: PathLike | None) -> None:
@@ -51,24 +53,28 @@ def _word(symbol: Any, alphabet: Alphabet) -> str:
 def _lines(model: VLMM, words: list[str]) -> Iterator[str]:
     trie = model._trie
     rows = model._smoothing.rows(trie, model._selected, trie.target)
-    state_of, grown = owners(trie.first), trie.grown()
-    log_p, backoff = np.minimum(rows.cost / _NATS, 0), np.where(grown, rows.escape[trie.target] / _NATS, 0)
-    unigrams = {"<unk>": (UNKNOWN_COST / _NATS, 0.0), "<s>": (_NEVER, 0.0), "</s>": (_NEVER, 0.0)}
+    grown, (parent, arc_into) = trie.grown(), trie.parents()
+    log_p, backoff = (rows.cost / _NATS).clip(NEVER, 0), (grown * rows.escape[trie.target] / _NATS).clip(NEVER, 0)
+    unigrams = {"<unk>": (UNKNOWN_COST / _NATS, 0.0), "<s>": (NEVER, 0.0), "</s>": (NEVER, 0.0)}
     unigrams |= dict.fromkeys(words, (rows.escape[0] / _NATS, 0.0))
     unigrams |= {words[trie.symbol[arc]]: (log_p[arc], backoff[arc]) for arc in range(trie.first[1])}
-    unigrams["<s>"], unigrams["</s>"] = (_NEVER, unigrams["</s>"][1]), (unigrams["</s>"][0], 0.0)
+    unigrams["<s>"], unigrams["</s>"] = (NEVER, unigrams["</s>"][1]), (unigrams["</s>"][0], 0.0)
 
-    levels = [arcs for arcs in map(trie.arcs_of, trie.level_spans()) if arcs.stop > arcs.start]
-    sizes = [len(unigrams), *(arcs.stop - arcs.start for arcs in levels[1:])] + [0] * (len(levels) == 1)
+    levels = [level for level in trie.level_spans() if trie.first[level.stop] > trie.first[level.start]]
+    sizes = [len(unigrams), *(trie.first[level.stop] - trie.first[level.start] for level in levels[1:])]
+    sizes += [0] * (len(levels) == 1)
     yield "\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)) + "\n\\1-grams:\n"
     yield "".join(f"{p:.7g}\t{word}\t{weight:.7g}\n" for word, (p, weight) in unigrams.items())
-    contexts = ["<s>" if words[code] == "</s>" else words[code] for code in trie.symbol[levels[0]][grown[levels[0]]]]
-    for n, arcs in enumerate(levels[1:], 2):
-        places = (state_of[arcs] - trie.levels[n - 1]).tolist()
-        grams = [f"{contexts[place]} {words[code]}" for place, code in zip(places, trie.symbol[arcs].tolist())]
-        line = "{:.7g}\t{}\t{:.7g}\n" if n < len(levels) else "{:.7g}\t{}\n"
-        yield f"\n\\{n}-grams:\n" + "".join(map(line.format, log_p[arcs].tolist(), grams, backoff[arcs].tolist()))
-        contexts = [grams[arc] for arc in np.flatnonzero(grown[arcs]).tolist()]
+
+    spelled = [word.encode() for word in (*words, "<s>")]
+    text, bounds = np.frombuffer(b"".join(spelled), np.uint8), bounds_of(np.array(list(map(len, spelled))), np.int64)
+    newest = trie.symbol[arc_into]
+    newest[newest == model.alphabet_.end] = len(words)  # in a context, the mark stands for the start
+    for n, level in enumerate(levels[1:], 2):
+        yield f"\n\\{n}-grams:\n"
+        arrays = trie.first, trie.symbol, parent, newest, log_p, backoff if n < len(levels) else None, text, bounds
+        for block in spans(level.stop - level.start, _STATES_PER_BLOCK):
+            yield kernel.lines(*arrays, level.start + block.start, level.start + block.stop).decode()
     yield "\n\\2-grams:\n" * (len(levels) == 1) + "\n\\end\\\n"  # KenLM needs two orders
 
 
@@ -81,90 +87,50 @@ def read_arpa(path: PathLike, *, unit: Unit = None, marks: bool | None = None, s
         space: The word that stands for a space in a model of characters, such as "_".
     """
     require_choice("unit", unit, "char", "token", None)
-    entries = list(_entries(path))
-    unigrams = {words[0]: log_p for _, words, log_p, _ in entries if len(words) == 1}
+    grams = Ngrams.read(path)
+    unigrams = dict(zip(grams.words, grams.log_p[grams.orders[0]].tolist()))
     names = [word for word in unigrams if word not in _MARKS]
     chars = [
         " " if word == space else _ESCAPED.sub(lambda match: chr(min(int(match[1], 16), 0x10FFFF)), word)
         for word in names
     ]
     unit = unit or ("char" if all(len(char) == 1 for char in chars) else "token")
-    has_end = unigrams.get("</s>", _NEVER) > _NEVER
+    has_end = unigrams.get("</s>", NEVER) > NEVER
     require(has_end or not marks, f"{path} gives </s> no probability, so it has no marks")
     symbols = [*(chars if unit == "char" else names), *[END] * has_end]
-    alphabet = Alphabet(symbols, unit, closed=False, marks=has_end if marks is None else marks)
+    with naming(path):
+        alphabet = Alphabet(symbols, unit, closed=False, marks=has_end if marks is None else marks)
 
     code = {word: i for i, word in enumerate(names)} | dict.fromkeys(["<s>", "</s>"] * has_end, len(names))
-    costs: dict[tuple[int, ...], float] = {}
-    escapes: dict[tuple[int, ...], float] = {(): math.inf}
-    order = max(len(words) for _, words, _, _ in entries)
-    for line, words, log_p, backoff in entries:
-        require(all(word in unigrams for word in words), f"{path}, line {line}: a word is missing from the 1-grams")
-        if all(word in code for word in words) and "<s>" not in words[1:] and "</s>" not in words[:-1]:
-            gram = tuple(map(code.__getitem__, words))
-            require(gram[:-1] in escapes, f"{path}, line {line}: the n-gram's context is not listed")
-            if words != ["<s>"]:
-                costs[gram] = log_p * _NATS
-            if len(words) < order and words[-1] != "</s>":
-                escapes[gram] = backoff * _NATS
-    table = _rows(costs, escapes).pack(len(alphabet))
-    return Automaton(alphabet, table, order - 1, unigrams.get("<unk>", UNKNOWN_COST / _NATS) * _NATS)
+    rows = _rows(grams, np.array([UNKNOWN, *(code.get(word, UNKNOWN) for word in grams.words)], np.int32))
+    unknown_cost = unigrams.get("<unk>", UNKNOWN_COST / _NATS) * _NATS
+    return Automaton(alphabet, rows.pack(len(alphabet)), len(grams.orders) - 1, unknown_cost)
 
 
-def _entries(path: PathLike) -> Iterator[tuple[int, list[str], float, float]]:
-    """Yield each n-gram's line number, words, log10 probability and back-off weight."""
-    declared: dict[int, int] = {}
-    order, n_found = -1, 0  # before \data\
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = _SPLIT(line)
-        if not fields or (order < 0 and fields != ["\\data\\"]):
-            continue
-        if fields[0].startswith("\\"):
-            require(
-                n_found == declared.get(order, 0),
-                f"{path}, line {number}: the header promises {declared.get(order)} {order}-grams, not {n_found}",
-            )
-            if fields == ["\\end\\"] and order == len(declared) and declared.get(1):
-                return
-            order, n_found = order + 1, 0
-            expected = f"\\{order}-grams:" if order else "\\data\\"
-            require(fields == [expected] and order <= MAX_DEPTH, f"{path}, line {number}: expected {expected}")
-        elif order == 0:
-            match = re.fullmatch(r"\s*ngram\s+(\d{1,9})\s*=\s*(\d{1,18})\s*", line)
-            if not match:
-                raise ValueError(f"{path}, line {number}: expected `ngram N=COUNT`")
-            declared[int(match[1])] = int(match[2])
-        else:
-            try:
-                log_p, backoff = float(fields[0]), float(fields[order + 1]) if len(fields) > order + 1 else 0.0
-            except ValueError:
-                log_p = backoff = math.nan
-            if not (order < len(fields) <= order + 2 and log_p <= 1e-4 and backoff < 100):
-                raise ValueError(
-                    f"{path}, line {number}: expected a log-probability, {order} words and perhaps a weight"
-                )
-            n_found += 1
-            yield number, fields[1 : order + 1], max(log_p, _NEVER), max(backoff, _NEVER)
-    raise ValueError(f"{path} is not a whole ARPA file: it needs \\data\\, its n-grams and \\end\\")
+def _rows(grams: Ngrams, code_of_word: Array) -> Rows:
+    """Leave out what can never be reached: n-grams with `<unk>`, or with a mark in a wrong place."""
+    start, end = (grams.words.index(mark) + 1 if mark in grams.words else -1 for mark in ("<s>", "</s>"))
+    symbol, size = code_of_word.take(grams.word), len(grams.word)
+    is_arc, is_state = np.zeros((2, size), bool)
+    is_state[0], reached = True, np.zeros(size, np.int32)  # for each n-gram, its longest suffix that is a state
+    for order in grams.orders:
+        word, usable = grams.word[order], is_state.take(grams.context[order]) & (symbol[order] >= 0)
+        is_arc[order] = usable & (word != start)
+        if order is not grams.orders[-1]:
+            is_state[order] = (usable if order.start == 1 else is_arc[order]) & (word != end)
+        reached[order] = np.where(is_state[order], np.arange(order.start, order.stop), reached.take(grams.link[order]))
+        if order.start == 1 and min(start, end) > 0:
+            reached[end] = reached[start]
 
-
-def _rows(costs: dict[tuple[int, ...], float], escapes: dict[tuple[int, ...], float]) -> Rows:
-    """`escapes` lists the contexts, shortest first."""
-    state = {context: number for number, context in enumerate(escapes)}
-
-    def longest_state(gram: tuple[int, ...]) -> int:
-        while gram not in state:
-            gram = gram[1:]
-        return state[gram]
-
-    source, symbol, target = np.array([(state[gram[:-1]], gram[-1], longest_state(gram)) for gram in costs], np.int32).T
-    by_source = np.lexsort((symbol, source))
+    states, arcs, number = np.flatnonzero(is_state), np.flatnonzero(is_arc), np.cumsum(is_state, dtype=np.int32) - 1
+    source = number.take(grams.context.take(arcs))
+    arcs = arcs.take(np.argsort(source.astype(np.int64) << 32 | symbol.take(arcs)))
     return Rows(
-        first=bounds_of(np.bincount(source, minlength=len(state))),
-        link=np.array([longest_state(context[1:]) for context in state], np.int32),
-        flat=np.arange(len(state)) == 0,
-        escape=np.array(list(escapes.values()), np.float32),
-        symbol=symbol[by_source],
-        cost=np.array(list(costs.values()), np.float32)[by_source],
-        target=target[by_source],
+        first=bounds_of(np.bincount(source, minlength=len(states))),
+        link=number.take(grams.link.take(states)),
+        flat=states == 0,
+        escape=grams.backoff.take(states) * _NATS,
+        symbol=symbol.take(arcs),
+        cost=grams.log_p.take(arcs) * _NATS,
+        target=number.take(reached.take(arcs)),
     )

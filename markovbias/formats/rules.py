@@ -1,6 +1,7 @@
 """A user's list of error rules."""
 
 from ..correction.channel import Channel
+from ..errors import naming
 from ..files import PathLike
 from .tables import read_columns
 
@@ -13,4 +14,5 @@ def read_rules(path: PathLike, encoding: str = "utf-8") -> Channel:
             rules.append((clean, noisy, float(probability.replace(",", "."))))  # no probability has thousands
         except ValueError:
             raise ValueError(f"{path}, line {line}: {probability!r} is not a probability") from None
-    return Channel.from_rules(rules)
+    with naming(path):
+        return Channel.from_rules(rules)

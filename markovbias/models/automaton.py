@@ -19,9 +19,8 @@ from ..storage import Record
 from .base import CostJob, Model
 from .stationary import stationary_distribution
 from .table import Rows, Table
-from .trie import Trie
+from .trie import MAX_DEPTH, Trie
 
-MAX_DEPTH = 1000
 MAX_FULL_DEGREE_ARCS = 2**27
 _SYMBOLS_PER_BLOCK = 2**16
 
@@ -120,9 +119,9 @@ class Automaton(FiniteModel, kind="automaton"):
     def _from_record(cls, record: Record) -> Self:
         alphabet = Alphabet.from_record(record["alphabet"])
         require_count("memory", record["memory"], 0, MAX_DEPTH + 1)
-        return cls(
-            alphabet, Table.from_record(record["table"], len(alphabet)), record["memory"], float(record["unknown_cost"])
-        )
+        require(-1 < record["unknown_cost"] < 1000, "the cost of an unknown symbol is out of range")
+        table = Table.from_record(record["table"], len(alphabet))
+        return cls(alphabet, table, record["memory"], float(record["unknown_cost"]))
 
 
 def full_degree_table(trie: Trie, compact: Table) -> Table:

@@ -14,6 +14,7 @@ from ..storage import Record, checked_flags, checked_floats, checked_integers
 from .counts import check_rows
 
 _STATES_PER_BLOCK = 2**17
+_LONGEST_CHAIN_BITS = 10  # kernels recurse along a chain
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,10 @@ class Table:
         link = checked_integers(record, "link", n_states)
         flat = checked_flags(record, "flat", n_states)
         require(flat[0] and np.all(link < np.arange(n_states).clip(1)), "the back-off links do not lead to the root")
+        far = link
+        for _ in range(_LONGEST_CHAIN_BITS):
+            far = far.take(far) if far.any() else far
+        require(not far.any(), "a chain of back-off links is too long")
         escape = checked_floats(record, "escape", link.shape, infinite=True)
         cost = checked_floats(record, "cost", symbol.shape, infinite=True)
         target = checked_integers(record, "target", len(symbol), below=n_states)

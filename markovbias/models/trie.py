@@ -19,6 +19,7 @@ from ..storage import Record, checked_flags, checked_integers
 from .counts import CountTree, check_rows
 
 MAX_ARCS = 2**30
+MAX_DEPTH = 1000
 _STATES_PER_BLOCK = 2**15
 _OCCURRENCES_PER_BLOCK = 2**18
 
@@ -119,6 +120,7 @@ class _Builder:
 def _assemble(n_symbols: int, n_arcs: Array, symbol: Array, count: Array, grown: Array, n_jobs: int | None) -> Trie:
     builder = _Builder(len(symbol), n_jobs)
     while True:
+        require(len(builder.levels) - 2 <= MAX_DEPTH, "the trie is too deep")
         sizes = n_arcs[slice(*builder.levels[-2:])]
         arcs = slice(builder.n_arcs, builder.n_arcs + int(sizes.sum()))
         builder.add_arcs(sizes, symbol[arcs], count[arcs])

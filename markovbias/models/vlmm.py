@@ -18,11 +18,11 @@ from ..errors import require, require_choice, require_count
 from ..sequences import UNKNOWN, Input, Sequences, Unit
 from ..storage import Record, checked_flags, checked_integers
 from . import selection
-from .automaton import MAX_DEPTH, Automaton, full_degree_table
+from .automaton import Automaton, full_degree_table
 from .base import CostJob, Learner
 from .contexts import Context, Contexts, tree_text
 from .smoothing import Smoothing, checked_gamma
-from .trie import Growth, Trie, grow_trie
+from .trie import MAX_DEPTH, Growth, Trie, grow_trie
 from .tuning import TrainingData, tune_smoothing
 
 _PAPER_DEPTH = 30
