@@ -1,5 +1,6 @@
 """Timing, and the rows of the report."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -7,6 +8,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+
+import markovbias
 
 
 @dataclass(frozen=True)
@@ -64,3 +68,16 @@ def run_process(command: list[str], stdin: Path | None = None, stdout: Path | No
 
 def run_python(code: str, stdin: Path | None = None) -> tuple[float, float]:
     return run_process([sys.executable, "-c", f"import sys, markovbias as mb\n{code}"], stdin)
+
+
+def times_import_numpy(what: str, arguments: list[str], target: float, stdin: bytes = b"") -> Row:
+    """Median wall times of new processes."""
+
+    def seconds(arguments: list[str]) -> float:
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], input=stdin, capture_output=True, check=True)
+        return time.perf_counter() - start
+
+    compileall.compile_dir(markovbias.__path__[0], quiet=1)  # as installing does
+    ours, numpy_alone = map(median, zip(*((seconds(arguments), seconds(["-c", "import numpy"])) for _ in range(21))))
+    return Row(f"{what}, times `import numpy`", ours / numpy_alone, at_most=target, detail=f"{ours:.3f} s, wall")

@@ -1,10 +1,7 @@
 """Repairing real text, on the test splits."""
 
-import compileall
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +9,7 @@ from pydoc_data.topics import topics
 
 import numpy as np
 from decoding import spell_checker
-from harness import Row, cpu_seconds, run_process, speedup
+from harness import Row, cpu_seconds, run_process, speedup, times_import_numpy
 from rapidfuzz.distance import Levenshtein
 
 import markovbias as mb
@@ -106,18 +103,7 @@ def _losses(data: Path) -> Iterator[Row]:
 
 
 def _shell() -> Iterator[Row]:
-    def seconds(*arguments: str) -> float:
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], input=b"is the hovse sold?", capture_output=True, check=True)
-        return time.perf_counter() - start
-
-    compileall.compile_dir(mb.__path__[0], quiet=1)  # as installing does
-    runs = [(seconds("-m", "markovbias", "correct"), seconds("-c", "import numpy")) for _ in range(15)]
-    ours, numpy_alone = np.median(runs, axis=0)
-    yield Row(
-        "One sentence from the shell, times `import numpy`", ours / numpy_alone, at_most=4, detail=f"{ours:.2f} s, wall"
-    )
-
+    yield times_import_numpy("One sentence from the shell", ["-m", "markovbias", "correct"], 4, b"is the hovse sold?")
     with tempfile.TemporaryDirectory() as folder:
         line, path, peaks = mb.english().sample(1_000_000, random_state=0), Path(folder, "line.txt"), []
         for megabytes in 5, 100:

@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines", "repair", "nets", "analysis", "pages"]
+SUITES = ["fitting", "decoding", "machines", "repair", "nets", "analysis", "pages", "embedding"]
 
 
 def main() -> None:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import cached_property
-from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
 
 from ._core import coding as kernel
 from .arrays import Array, bounds_of
-from .blocks import map_blocks, spans
+from .blocks import map_blocks, run_blocks, spans
 from .errors import require, require_choice
 from .sequences import (
     BREAK,
@@ -84,7 +83,9 @@ class Alphabet:
         """The sorted, open alphabet of the symbols that occur."""
         values = symbols.values
         if isinstance(values, list):
-            return cls(sorted(set(values)), "token", closed=False)
+            tokens: set[str] = set()
+            run_blocks(lambda block: tokens.update(values[block]), spans(len(values), _SYMBOLS_PER_BLOCK), 1)
+            return cls(sorted(tokens), "token", closed=False)
         if values.min() >= 0 and values.max() < _MAX_LOOKUP:
             occurs = np.zeros(int(values.max()) + 1, bool)
             occurs[values] = True
@@ -111,6 +112,7 @@ class Alphabet:
 
     @property
     def unit(self) -> Unit:
+        """How a string is read as symbols of this alphabet."""
         return "token" if self.kind == "token" else "char"
 
     @property
@@ -120,9 +122,11 @@ class Alphabet:
 
     @property
     def plain_symbols(self) -> tuple[Any, ...]:
+        """The symbols without the end mark."""
         return self.symbols[: self.end]
 
     def with_marks(self) -> "Alphabet":
+        """The same alphabet, for sequences that have a start and an end."""
         marked = object.__new__(Alphabet)  # a large vocabulary is slow to check again
         vars(marked).update(kind=self.kind, closed=self.closed, aliases=self.aliases, marks=True)
         marked.symbols, marked.index = (*self.plain_symbols, END), self.index | {END: len(self.plain_symbols)}
@@ -153,6 +157,7 @@ class Alphabet:
         return Sequences(codes, bounds)
 
     def encode_one(self, sequence: Input | Symbols, finished: bool = False, n_jobs: int | None = 1) -> Sequences:
+        """`encode`, refusing more than one sequence."""
         sequences = self.encode(sequence, finished, n_jobs)
         require(len(sequences) == 1, f"expected one sequence, not {len(sequences)}")
         return sequences
@@ -191,7 +196,7 @@ class Alphabet:
     def _numbered(self, values: Array | list[str]) -> tuple[Array, Array]:
         """A number for each symbol, and a table of codes by number."""
         if isinstance(values, list):
-            return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int32, len(values)), self._identity
+            return kernel.token_codes(values, self.index), self._identity
         if self._table is not None:
             return np.ascontiguousarray(values), self._table
         nearest = self._order.take(np.searchsorted(self._numbers, values, sorter=self._order), mode="clip")

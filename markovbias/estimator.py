@@ -14,6 +14,7 @@ class Estimator:
         vars(self).update({name: value for name, value in arguments.items() if value is not self})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments; with `deep`, also an inner estimator's, as `outer__inner`."""
         params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
         for name, value in list(params.items()):
             if deep and isinstance(value, Estimator):
@@ -21,6 +22,7 @@ class Estimator:
         return params
 
     def set_params(self, **params: Any) -> Self:
+        """Change the constructor's arguments. Most take effect at the next `fit`."""
         for name, value in sorted(params.items()):  # an estimator comes before its own parameters
             require(name in self.get_params(), f"{type(self).__name__} has no parameter {name}")
             outer, _, inner = name.partition("__")

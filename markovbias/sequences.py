@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ._core.coding import types_of
 from .arrays import Array, bounds_of, ranges
 from .errors import require, require_choice
 
@@ -101,12 +102,12 @@ def read_symbols(X: Input, unit: Unit) -> Symbols:
         require(array.ndim in (1, 2), f"an array of symbols has one or two dimensions, not {array.ndim}")
         lengths = np.full(len(array) if array.ndim == 2 else 1, array.shape[-1])
         return Symbols("integer", _integers(array.ravel()), lengths, many=array.ndim == 2)
-    items = np.asarray(X).tolist() if hasattr(X, "__array__") else list(X)
+    items = np.asarray(X).tolist() if hasattr(X, "__array__") else X if isinstance(X, list) else list(X)
     return _read_items(items, unit)
 
 
 def _read_items(items: list[Any], unit: Unit) -> Symbols:
-    types = set(map(type, items))
+    types = types_of(items)
 
     def all_are(*bases: type) -> bool:
         return all(issubclass(each, bases) for each in types)

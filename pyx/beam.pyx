@@ -9,7 +9,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
-from markovbias._core.common cimport index_t, reserve, state_t, symbol_t
+from markovbias._core.common cimport index_t, pause, reserve, state_t, symbol_t
 from markovbias._core.lattice cimport KEEP, MAX_CLEAN, MAX_NOISY, SUBSTITUTE, Lattice, Rule, Step
 from markovbias._core.machine cimport Machine, Move, StateIndex, Wanted
 
@@ -17,7 +17,7 @@ import numpy as np
 
 cdef enum:
     RING = MAX_NOISY + 1
-    WORK_BETWEEN_PAUSES = 1 << 19  # a wide beam takes long over one block, and Ctrl-C must get through
+    WORK_BETWEEN_PAUSES = 1 << 19  # a wide beam takes long over one block
 
 cdef double MAX_SLACK = 16  # a losing arc dearer than this cannot move a confidence
 cdef double PER_SYMBOL = 1.5  # about what the best path pays a symbol, for judging rules that read ahead
@@ -104,8 +104,8 @@ cdef class Beam:
         free(self.alive.items)
         free(self.offers)
 
-    def search(self, const state_t[::1] starts not None, const float[::1] start_costs not None, pause):
-        """Return the lattice, or the position at which every hypothesis died. `pause` is called now and then."""
+    def search(self, const state_t[::1] starts not None, const float[::1] start_costs not None):
+        """Return the lattice, or the position at which every hypothesis died."""
         cdef Py_ssize_t i, t, reached = 0, work = 0, n = self.noisy.shape[0]
         with nogil:
             self.lattice.add_node(-1)
@@ -121,8 +121,7 @@ cdef class Beam:
                 work += self.alive.size + self.waiting[(t + 1) % RING].size
                 if work > WORK_BETWEEN_PAUSES:
                     work = 0
-                    with gil:
-                        pause()
+                    pause()
             if reached == n:
                 self.finish()
         return self.lattice if reached == n else reached

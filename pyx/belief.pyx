@@ -1,13 +1,15 @@
 """Prediction, sampling and the forward algorithm, for any machine."""
 from libc.math cimport INFINITY, exp, log, pow
-from libc.stdlib cimport free, qsort
+from libc.stdlib cimport free
 
 from markovbias._core.common cimport START, UNKNOWN, index_t, reserve, state_t, symbol_t
+from markovbias._core.draws cimport RowSampler
 from markovbias._core.machine cimport Machine, Move, StateIndex, Wanted
 
 import numpy as np
 
 cdef double NEGLIGIBLE = 1e-15
+cdef Py_ssize_t LEAST_FOR_SAMPLER = 2 ** 16  # symbols gone through, before its fresh memory pays
 
 
 cdef struct Guess:
@@ -15,15 +17,30 @@ cdef struct Guess:
     double probability
 
 
-cdef struct Ranked:
-    double weight
-    Py_ssize_t symbol
+cdef inline bint is_worse(const double* weights, symbol_t a, symbol_t b) noexcept nogil:
+    return weights[a] < weights[b] or (weights[a] == weights[b] and a > b)
 
 
-cdef int likelier_first(const void* a, const void* b) noexcept nogil:
-    cdef const Ranked* x = <const Ranked*>a
-    cdef const Ranked* y = <const Ranked*>b
-    return (x.weight < y.weight) - (x.weight > y.weight) or (x.symbol > y.symbol) - (x.symbol < y.symbol)
+cdef inline void sift_down(const double* weights, symbol_t* heap, Py_ssize_t at, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t child = 2 * at + 1
+    while child < size:
+        child += child + 1 < size and is_worse(weights, heap[child + 1], heap[child])
+        if is_worse(weights, heap[at], heap[child]):
+            break
+        heap[at], heap[child], at, child = heap[child], heap[at], child, 2 * child + 1
+
+
+cdef void select_likeliest(const double* weights, Py_ssize_t n, symbol_t* heap, Py_ssize_t k) noexcept nogil:
+    """Write the k likeliest of n symbols, in any order. The first symbols win a tie."""
+    cdef Py_ssize_t i
+    for i in range(k):
+        heap[i] = i
+    for i in reversed(range(k // 2 if k < n else 0)):
+        sift_down(weights, heap, i, k)
+    for i in range(k, n):
+        if weights[i] > weights[heap[0]]:
+            heap[0] = i
+            sift_down(weights, heap, 0, k)
 
 
 cdef class Belief:
@@ -31,8 +48,8 @@ cdef class Belief:
     cdef Machine machine
     cdef StateIndex index
     cdef Guess* guesses
-    cdef Ranked* ranking
-    cdef Py_ssize_t n_guesses, capacity, ranking_capacity
+    cdef RowSampler sampler
+    cdef Py_ssize_t n_guesses, capacity, n_drawn
     cdef float[::1] no_surcharge
 
     def __init__(self, Machine machine not None):
@@ -42,7 +59,6 @@ cdef class Belief:
 
     def __dealloc__(self):
         free(self.guesses)
-        free(self.ranking)
 
     cdef int restart(self, state_t state) except -1 nogil:
         reserve(&self.guesses, &self.capacity, 1, sizeof(Guess))
@@ -97,15 +113,26 @@ cdef class Belief:
                 probabilities[move.symbol] += self.guesses[i].probability * exp(-move.cost)
         return 0
 
-    cdef int keep_likeliest(self, double* weights, Py_ssize_t top_k) except -1 nogil:
-        cdef Py_ssize_t i, n = self.machine.n_symbols
-        reserve(&self.ranking, &self.ranking_capacity, n, sizeof(Ranked))
+    cdef symbol_t draw_from_all(self, double draw, double temperature, double* weights,
+                                symbol_t[::1] likeliest) except -1 nogil:
+        """Draw among as many symbols as `likeliest` has room for."""
+        cdef Py_ssize_t i, n = likeliest.shape[0]
+        cdef double total = 0, largest = 0
+        cdef symbol_t symbol = 0
+        self.predict(weights)
+        select_likeliest(weights, self.machine.n_symbols, &likeliest[0], n)
         for i in range(n):
-            self.ranking[i] = Ranked(weights[i], i)
-        qsort(self.ranking, n, sizeof(Ranked), likelier_first)
-        for i in range(top_k, n):
-            weights[self.ranking[i].symbol] = 0
-        return 0
+            largest = max(largest, weights[likeliest[i]])
+        for i in range(n):
+            if temperature != 1:
+                weights[likeliest[i]] = pow(weights[likeliest[i]] / largest, 1 / temperature)
+            total += weights[likeliest[i]]
+        total *= draw
+        for i in range(n):
+            if weights[likeliest[i]] > 0 and total >= 0:
+                symbol = likeliest[i]
+                total -= weights[symbol]
+        return symbol
 
     def read(self, const symbol_t[::1] codes not None, float unknown_cost, float[::1] costs not None):
         """Move on by `codes`, and write what each costs."""
@@ -130,31 +157,19 @@ cdef class Belief:
         """Turn each uniform draw into a symbol, and move on by it. After `end`, a new sequence starts."""
         array = np.empty(len(draws), np.int32)
         cdef symbol_t[::1] codes = array
-        cdef Py_ssize_t t, i, n = self.machine.n_symbols
+        cdef Py_ssize_t t, n = self.machine.n_symbols
         cdef double[::1] weights = np.empty(n)
-        cdef double total, largest
+        cdef symbol_t[::1] likeliest = np.empty(min(top_k, n), np.int32)
+        cdef bint by_row = top_k >= n and self.machine.row_of(self.guesses[0].state) >= 0
+        by_row &= (self.n_drawn + 64) * n > LEAST_FOR_SAMPLER
+        self.n_drawn += draws.shape[0]
+        if by_row and (self.sampler is None or self.sampler.temperature != temperature):
+            self.sampler = RowSampler(self.machine.cells, n, temperature)
         with nogil:
             for t in range(draws.shape[0]):
-                self.predict(&weights[0])
-                if top_k < n:
-                    self.keep_likeliest(&weights[0], top_k)
-                if temperature != 1:
-                    largest = 0
-                    for i in range(n):
-                        largest = max(largest, weights[i])
-                    for i in range(n):
-                        weights[i] = pow(weights[i] / largest, 1 / temperature)
-                total = 0
-                for i in range(n):
-                    total += weights[i]
-                total *= draws[t]
-                codes[t] = 0
-                for i in range(n):
-                    if weights[i] > 0:
-                        codes[t] = i
-                        total -= weights[i]
-                        if total < 0:
-                            break
+                codes[t] = self.sampler.draw(self.machine.row_of(self.guesses[0].state), draws[t]) if by_row else -1
+                if codes[t] < 0:
+                    codes[t] = self.draw_from_all(draws[t], temperature, &weights[0], likeliest)
                 self.observe(codes[t])
                 if codes[t] == end:
                     self.restart(self.machine.start)

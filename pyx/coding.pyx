@@ -1,7 +1,9 @@
-"""Turning symbols' numbers into codes."""
+"""Turning symbols' numbers and tokens into codes, and the other passes over users' lists."""
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from markovbias._core.common cimport UNKNOWN, symbol_t
+from markovbias._core.common cimport UNKNOWN, pause_at_times, symbol_t
+
+import numpy as np
 
 ctypedef fused number_t:
     uint8_t
@@ -25,3 +27,25 @@ def look_up(const number_t[::1] numbers not None, const symbol_t[::1] table not 
                 code = codes[t + sequence * gap] = table[min(<uint64_t><int64_t>numbers[t], last)]
                 n_unknown += code == UNKNOWN
     return n_unknown
+
+
+def token_codes(list tokens not None, dict index not None):
+    array = np.empty(len(tokens), np.int32)
+    cdef symbol_t[::1] codes = array
+    cdef Py_ssize_t t = 0
+    for token in tokens:
+        code = index.get(token)
+        codes[t], t = UNKNOWN if code is None else code, t + 1
+    return array
+
+
+def types_of(items not None):
+    cdef Py_ssize_t t = 0
+    types, last = set(), None
+    for item in items:
+        if type(item) is not last:
+            last = type(item)
+            types.add(last)
+        t += 1
+        pause_at_times(t)
+    return types

@@ -86,8 +86,6 @@ cdef class ContinuousMachine(Machine):
 cdef class QuantizedMachine(ContinuousMachine):
     """A prediction machine: a vector is priced by the table's row for its cluster."""
     cdef Codebook codebook
-    cdef const index_t[:, ::1] cells
-    cdef const Head* table
     cdef const index_t[::1] row_of_cluster
     cdef double[::1] point
     cdef bint merge
@@ -108,6 +106,9 @@ cdef class QuantizedMachine(ContinuousMachine):
     cdef inline index_t row(self, const float* vector) noexcept nogil:
         return self.row_of_cluster[<index_t>vector[self.stepper.size]]
 
+    cdef index_t row_of(self, state_t state) noexcept nogil:
+        return self.row(self.vector(state))
+
     cdef float cost_of(self, const float* vector, symbol_t symbol) noexcept nogil:
         cdef index_t row = self.row(vector)
         return follow(self.table, &row, symbol)
@@ -118,12 +119,12 @@ cdef class QuantizedMachine(ContinuousMachine):
     cdef int settle(self, state_t* state, state_t* key) except -1 nogil:
         ContinuousMachine.settle(self, state, key)
         if self.merge:
-            key[0] = self.row(self.vector(state[0]))
+            key[0] = self.row_of(state[0])
         return 0
 
     cdef int push_moves(self, state_t state, const Wanted* wanted) except -1 nogil:
         cdef Py_ssize_t k, begin = self.n_moves
-        self.push_row(self.table, self.row(self.vector(state)), wanted)
+        self.push_row(self.table, self.row_of(state), wanted)
         for k in range(begin, self.n_moves):
             self.moves[k].target = self.after(state, self.moves[k].symbol)
         return 0

@@ -37,6 +37,10 @@ cdef class Machine:
         """Note that the search moved on one position. A state need only outlive four ticks."""
         return 0
 
+    cdef index_t row_of(self, state_t state) noexcept nogil:
+        """The row of `table` that is a settled state's whole distribution, or -1 if there is none."""
+        return -1
+
     cdef int push_row(self, const Head* table, index_t row, const Wanted* wanted) except -1 nogil:
         """Push the wanted moves of a table's row. Back-off serves only the symbols that are still missing."""
         cdef const Head* head = table + row
@@ -77,6 +81,9 @@ cdef class AutomatonMachine(Machine):
 
     cdef int push_moves(self, state_t state, const Wanted* wanted) except -1 nogil:
         return self.push_row(self.table, state, wanted)
+
+    cdef index_t row_of(self, state_t state) noexcept nogil:
+        return state
 
     cdef int settle(self, state_t* state, state_t* key) except -1 nogil:
         cdef const Head* link = self.table + link_of(self.table + state[0])

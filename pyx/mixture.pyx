@@ -17,9 +17,7 @@ cdef float LEEWAY = 0.7  # a mixture is at most twice as likely as its likelier 
 
 cdef class MixtureMachine(Machine):
     cdef Machine main
-    cdef const index_t[:, ::1] cells
     cdef const float[::1] rest
-    cdef const Head* table
     cdef uint64_t[::1] mixed
 
     def __init__(self, Machine main not None, cells not None, rest not None):

@@ -20,6 +20,7 @@ cdef enum:
     KINDS = 4
     LOOKAHEAD = 16
     SMALL = 48
+    MAX_STEPS = 1024  # more than any tree is deep
 
 N_FEATURES, N_KINDS = FEATURES, KINDS
 
@@ -138,16 +139,17 @@ cdef class Counts:
         return kind_array, state_array, arc_array
 
 
-def held_out_gradient(const index_t[::1] bounds not None, const index_t[::1] classes not None,
-                      const float[:, ::1] of_state not None, const float[:, ::1] of_arc not None,
-                      const float[:, :, ::1] weights not None, double root_floor):
+def held_out_gradient(const index_t[::1] bounds not None, const count_t[::1] repeats not None,
+                      const index_t[::1] classes not None, const float[:, ::1] of_state not None,
+                      const float[:, ::1] of_arc not None, const float[:, :, ::1] weights not None,
+                      double root_floor):
     """Return the gradient, in the weights, of the cost of held-out events.
 
-    Event i has the steps bounds[i]..bounds[i + 1], deepest state first.
+    Event i has the steps bounds[i]..bounds[i + 1], deepest state first, and happened repeats[i] times.
     """
     gradient_array = np.zeros_like(weights)
     cdef float[:, :, ::1] gradient = gradient_array
-    cdef double[:, ::1] saved = np.empty((np.diff(bounds).max(initial=1), 4))
+    cdef double[MAX_STEPS][4] saved
     cdef Py_ssize_t event, step, k, i
     cdef double p, escape, scale, pull
     cdef float on_arc, on_own, on_escape
@@ -160,17 +162,26 @@ def held_out_gradient(const index_t[::1] bounds not None, const index_t[::1] cla
                 i, w = step - bounds[event], &weights[classes[step], OWN, 0]
                 escape = dot(w + FEATURES, &of_state[step, 0])
                 scale = 1 / (dot(w, &of_state[step, 0]) - w[FEATURES - 1] + escape)
-                saved[i, 0], saved[i, 1], saved[i, 2] = scale, escape * scale, p
+                saved[i][0], saved[i][1], saved[i][2] = scale, escape * scale, p
                 p = dot(w, &of_arc[step, 0]) * scale + escape * scale * p
-                saved[i, 3] = p
-            pull = -1 / max(p, 1e-20)  # the gradient is single precision
+                saved[i][3] = p
+            pull = -repeats[event] / max(p, 1e-20)  # the gradient is single precision
             for step in range(bounds[event], bounds[event + 1]):
                 i, g = step - bounds[event], &gradient[classes[step], OWN, 0]
-                on_arc = pull * saved[i, 0]
-                on_own, on_escape = on_arc * saved[i, 3], on_arc * (saved[i, 2] - saved[i, 3])
+                on_arc = pull * saved[i][0]
+                on_own, on_escape = on_arc * saved[i][3], on_arc * (saved[i][2] - saved[i][3])
                 for k in range(FEATURES):
                     g[k] += on_arc * of_arc[step, k] - on_own * of_state[step, k]
                 for k in range(FEATURES):
                     g[FEATURES + k] += on_escape * of_state[step, k]
-                pull *= saved[i, 1]
+                pull *= saved[i][1]
     return gradient_array
+
+
+def add_to_shorter(count_t[::1] counts not None, const index_t[::1] shorter not None, index_t n_root_arcs):
+    """Add each arc's count to every arc down its back-off chain."""
+    cdef index_t arc
+    with nogil:
+        for arc in reversed(range(n_root_arcs, counts.shape[0])):
+            if counts[arc]:
+                counts[shorter[arc]] += counts[arc]

@@ -10,12 +10,12 @@ cdef class StochasticMachine(Machine):
     """Transitions are listed by source, cheapest first. One last source holds the start distribution."""
     cdef const index_t[::1] first, target, emission_row
     cdef const float[::1] cost
-    cdef const index_t[:, ::1] cells
 
     def __init__(self, first not None, target not None, cost not None, cells not None, emission_row not None,
                  n_symbols):
         super().__init__(n_symbols)
         self.first, self.target, self.cost, self.cells, self.emission_row = first, target, cost, cells, emission_row
+        self.table = <const Head*>&self.cells[0, 0]
         self.start = self.root = len(emission_row)
 
     cdef inline state_t source(self, state_t state) noexcept nogil:
@@ -30,7 +30,7 @@ cdef class StochasticMachine(Machine):
             emitted.budget, begin = wanted.budget - self.cost[arc], self.n_moves
             if emitted.budget < wanted.least_surcharge:
                 break
-            self.push_row(<const Head*>&self.cells[0, 0], self.emission_row[self.target[arc]], &emitted)
+            self.push_row(self.table, self.emission_row[self.target[arc]], &emitted)
             for k in range(begin, self.n_moves):
                 self.moves[k].target = self.target[arc]
                 self.moves[k].cost += self.cost[arc]
@@ -44,7 +44,7 @@ cdef class StochasticMachine(Machine):
             if self.cost[arc] > budget:
                 break
             row = self.emission_row[self.target[arc]]
-            cost = self.cost[arc] + follow(<const Head*>&self.cells[0, 0], &row, symbol)
+            cost = self.cost[arc] + follow(self.table, &row, symbol)
             if cost <= budget and cost < INFINITY:
                 self.push(self.target[arc], symbol, cost)
         return 0

@@ -8,7 +8,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from markovbias._core.common cimport START, count_t, flag_t, index_t, prefetch, symbol_t
+from markovbias._core.common cimport START, count_t, flag_t, index_t, pause_at_times, prefetch, symbol_t
 
 import numpy as np
 
@@ -73,12 +73,14 @@ def split_groups(uint64_t[::1] occurrences not None, const index_t[::1] begins n
                     if i + LOOKAHEAD < begins[g] + sizes[g]:
                         prefetch(&codes[0] + (occurrences[i + LOOKAHEAD] & 0xFFFFFFFFU) + depth)
                     occurrences[i] = load_symbols(occurrences[i], &codes[0], codes.shape[0], depth, bits, n_digits)
+                    pause_at_times(i)
 
         for g in range(sizes.shape[0]):
             group, size, n_seen = &occurrences[begins[g]], sizes[g], 0
             if size > n_symbols:  # then looking through every digit is cheaper than noting each new one
                 for i in range(size):
                     tally[group[i] >> shift & mask] += 1
+                    pause_at_times(i)
                 for digit in range(n_symbols + 1):
                     digits[n_seen] = digit
                     n_seen += tally[digit] > 0
@@ -102,6 +104,7 @@ def split_groups(uint64_t[::1] occurrences not None, const index_t[::1] begins n
                     digit = group[i] >> shift & mask
                     scratch[tally[digit]] = group[i]
                     tally[digit] += 1
+                    pause_at_times(i)
                 memcpy(group, &scratch[0], size * sizeof(uint64_t))
             for i in range(n_seen):
                 tally[digits[i]] = 0

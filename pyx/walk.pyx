@@ -1,6 +1,6 @@
 """Packing sparse rows into a table, and walking it."""
 from markovbias._core.common cimport START, UNKNOWN, flag_t, index_t, prefetch, symbol_t
-from markovbias._core.table cimport Arc, Head, arcs_of, find_arc, follow, is_flat, link_of
+from markovbias._core.table cimport Arc, Head, arcs_of, fill_costs, find_arc, follow, is_flat, link_of
 
 import numpy as np
 
@@ -130,3 +130,12 @@ def follow_each(const index_t[:, ::1] cells not None, const index_t[::1] offsets
         for i in range(offsets.shape[0]):
             costs[i] = follow(<const Head*>&cells[0, 0], &targets[i], symbols[i])
     return cost_array, target_array
+
+
+def row_costs(const index_t[:, ::1] cells not None, index_t offset, Py_ssize_t n_symbols):
+    """Return the cost of each symbol in one state."""
+    cost_array = np.empty(n_symbols, np.float32)
+    cdef float[::1] costs = cost_array
+    cdef const Head* table = <const Head*>&cells[0, 0]
+    fill_costs(table, table + offset, 0, &costs[0], n_symbols)
+    return cost_array

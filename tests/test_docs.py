@@ -1,5 +1,6 @@
 import importlib.util
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         lacks_torch = "import torch" in example and not importlib.util.find_spec("torch")
         if not lacks_torch and ("dpkg.log" not in example or (DPKG_LOG.exists() and DPKG_LOG.stat().st_size > 10_000)):
             exec(compile(example, page.name, "exec"), names)
+
+
+def test_the_reference_is_up_to_date():
+    script = runpy.run_path(ROOT / "scripts/write_api.py")
+    assert script["PAGE"].read_text() == script["page"](), "run scripts/write_api.py"

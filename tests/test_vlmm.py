@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -115,6 +116,21 @@ def test_default_matches_the_best_choice_in_hindsight_on_small_samples():
 
     best = min(mean_nnl(max_depth=d, smoothing=s) for d in (1, 2, 3) for s in ("laplace", "kneser-ney"))
     assert mean_nnl() < best + 0.002
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHINGS)
+@pytest.mark.parametrize(("temperature", "top_k"), [(1, None), (0.6, None), (3, None), (2, 3), (1e-4, None)])
+def test_each_context_is_sampled_from_its_own_distribution(smoothing, temperature, top_k):
+    model = mb.VLMM(2, smoothing=smoothing, alphabet="abcdef").fit(
+        slow.random_text(np.random.default_rng(0), 80, "abcde")
+    )
+    drawn = model.sample(60_000, temperature=temperature, top_k=top_k, random_state=0)
+    counts = Counter(drawn[t : t + 3] for t in range(len(drawn) - 2))
+    for context in {gram[:2] for gram, _ in counts.most_common(12)}:
+        seen, weights = np.array([counts[context + symbol] for symbol in "abcdef"]), model.next_proba(context)
+        weights[np.argsort(-weights, kind="stable")[top_k or 6 :]] = 0
+        weights = (weights / weights.max()) ** (1 / temperature)
+        assert seen / seen.sum() == pytest.approx(weights / weights.sum(), abs=2 / seen.sum() ** 0.5)
 
 
 def test_sampling_follows_the_distribution():

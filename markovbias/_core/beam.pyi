@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from ..arrays import Array
 from .lattice import Lattice
 from .machine import Machine
@@ -16,4 +14,4 @@ class Beam:
         threshold: Array,
         grace: float,
     ) -> None: ...
-    def search(self, starts: Array, start_costs: Array, pause: Callable[[], object]) -> Lattice | int: ...
+    def search(self, starts: Array, start_costs: Array) -> Lattice | int: ...

@@ -29,3 +29,15 @@ cdef inline int reserve(void* pointer, Py_ssize_t* capacity, Py_ssize_t needed, 
         (<void**>pointer)[0] = grown
         capacity[0] = 2 * needed
     return 0
+
+
+cdef inline int pause() except -1 nogil:
+    """Let Ctrl-C through, in a loop that cannot be cut into blocks."""
+    with gil:
+        from markovbias.blocks import stop_if_abandoned
+        stop_if_abandoned()
+    return 0
+
+
+cdef inline int pause_at_times(Py_ssize_t n_done) except -1 nogil:
+    return pause() if expect((n_done + 1) & 0xFFFFF == 0, False) else 0

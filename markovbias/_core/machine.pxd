@@ -26,11 +26,14 @@ cdef class Machine:
     cdef Py_ssize_t n_moves, capacity
     cdef uint64_t[::1] seen
     cdef uint64_t visit
+    cdef const index_t[:, ::1] cells
+    cdef const Head* table
 
     cdef int push_moves(self, state_t state, const Wanted* wanted) except -1 nogil
     cdef int push_moves_on(self, state_t state, symbol_t symbol, float budget) except -1 nogil
     cdef int settle(self, state_t* state, state_t* key) except -1 nogil
     cdef int tick(self) except -1 nogil
+    cdef index_t row_of(self, state_t state) noexcept nogil
     cdef int push_row(self, const Head* table, index_t row, const Wanted* wanted) except -1 nogil
 
     cdef inline int push(self, state_t target, symbol_t symbol, float cost) except -1 nogil:
@@ -41,8 +44,7 @@ cdef class Machine:
 
 
 cdef class AutomatonMachine(Machine):
-    cdef const index_t[:, ::1] cells
-    cdef const Head* table
+    pass
 
 
 cdef struct Slot:

@@ -3,7 +3,7 @@
 A state is the offset of its head, and its arcs follow it directly, so that a visit costs one cache miss.
 The root is at offset 0, and is always flat.
 """
-from markovbias._core.common cimport index_t, symbol_t
+from markovbias._core.common cimport expect, index_t, symbol_t
 
 
 cdef struct Head:
@@ -33,6 +33,8 @@ cdef inline const Arc* arcs_of(const Head* head) noexcept nogil:
 cdef inline const Arc* find_arc(const Head* head, symbol_t symbol) noexcept nogil:
     cdef const Arc* arc = arcs_of(head)
     cdef index_t half, n = head.n_arcs
+    if expect(n > 64, False) and 0 <= symbol < n and arc[symbol].symbol == symbol:  # a full row, such as the root's
+        return arc + symbol
     while n > 1:
         half = n >> 1
         arc += half if arc[half].symbol <= symbol else 0

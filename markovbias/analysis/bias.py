@@ -43,9 +43,11 @@ class BiasReport:
 
     @property
     def last_stage(self) -> int:
+        """The number of the most trained stage, counting from 0."""
         return len(self.geometry[0]) - 1
 
     def curve(self, model: str, stage: int | None = None) -> list[BiasRow]:
+        """The rows of one model at one stage."""
         return [row for row in self.rows if (row.model, row.stage) == (model, stage)]
 
     def curves(self) -> dict[str, list[BiasRow]]:

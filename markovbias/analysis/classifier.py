@@ -81,9 +81,11 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         return np.concatenate(rows)
 
     def predict_proba(self, X: Iterable[Any], *, client: Client = None) -> Array:
+        """The exponential of `predict_log_proba`."""
         return np.asarray(np.exp(self.predict_log_proba(X, client=client)))
 
     def predict(self, X: Iterable[Any], *, client: Client = None) -> Array:
+        """The likeliest class of each sequence."""
         return np.asarray(self.classes_[self.predict_log_proba(X, client=client).argmax(axis=1)])
 
     def score(self, X: Iterable[Any], y: ArrayLike, *, client: Client = None) -> float:

@@ -9,11 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from ..arrays import Array, owners
-from ..blocks import spans
 from ..errors import require, require_choice, require_count
 from ..models.selection import divergences, greatest_below
 from ..models.trie import Trie
-from ..models.tuning import back_off_chains
+from ..models.tuning import counts_in
 from ..models.vlmm import VLMM
 from ..sequences import Input
 
@@ -31,6 +30,7 @@ class Selection:
 
     @property
     def cutoff(self) -> float:
+        """The one that was chosen."""
         return float(self.cutoffs[self.scores.argmin()])
 
 
@@ -70,9 +70,8 @@ def select_cutoff(
     if criterion == "cv":
         scores = _held_out_costs(grown, sequences.codes, cutoffs, n_folds) / length / alphabet.log_size
     else:
-        full_from = np.full(
-            trie.n_states, np.inf
-        )  # the cutoff at which a node has all its children, and predicts nothing
+        # The cutoff at which a node has all its children, and predicts nothing.
+        full_from = np.full(trie.n_states, np.inf)
         np.minimum.at(full_from, trie.link[1:], lasting[1:])
         n_full = _sums_above(cutoffs, full_from, np.bincount(trie.link[1:], minlength=trie.n_states) == n_symbols)
         scores = penalty * (n_contexts - n_full) - 2 * log_likelihoods
@@ -96,11 +95,7 @@ def _held_out_costs(model: VLMM, codes: Array, cutoffs: Array, n_folds: int) -> 
     retrace, state_of = partial(trie.retrace, codes, model._end), owners(trie.first)
     costs = np.zeros(len(cutoffs))
     for begin, end in pairwise(np.linspace(0, len(codes), n_folds + 1, dtype=int).tolist()):
-        held = np.zeros(len(trie.count), np.int32)
-        for block in spans(end - begin, 2**18):
-            np.add.at(
-                held, back_off_chains(trie, retrace, [slice(begin + block.start, begin + block.stop)])[2], np.int32(1)
-            )
+        held = counts_in(trie, retrace, [slice(begin, end)])
         rest: Trie = replace(trie, count=trie.count - held)
         totals = rest.totals()
         gains = np.where(totals >= (model.min_count or 2), totals * divergences(rest, 0), -1)

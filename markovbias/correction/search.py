@@ -10,7 +10,7 @@ from .._core.beam import Beam
 from .._core.lattice import Lattice
 from .._core.machine import Machine
 from ..arrays import Array
-from ..blocks import map_blocks, spans, stop_if_abandoned
+from ..blocks import map_blocks, spans
 from ..errors import NoPathError
 from ..models.automaton import Automaton
 from ..models.base import Model
@@ -138,7 +138,7 @@ class BeamSearch:
             first_state = machine.root if observed.offset else machine.start
             start = Start(np.array([first_state]), np.zeros(1)) if observed.offset or not self.start else self.start
             beam = Beam(machine, rules, observed, outlooks, rows, width, threshold, grace)
-            found = beam.search(start.states.astype(np.int64), start.costs.astype(np.float32), stop_if_abandoned)
+            found = beam.search(start.states.astype(np.int64), start.costs.astype(np.float32))
             if isinstance(found, Lattice):
                 return found
             dead_end = found

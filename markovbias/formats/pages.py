@@ -47,6 +47,7 @@ class Page:
         return Correction(self._corrected, made)
 
     def correct(self, corrector: Corrector) -> Correction:
+        """Correct `text` with the engine's confidences, and `apply` the edits."""
         return self.apply(corrector.correct(self.text, self.confidences).edits)
 
     def to_bytes(self) -> bytes:
@@ -61,6 +62,7 @@ class Page:
         return data + b"\n" * data.endswith(b">")
 
     def save(self, path: PathLike) -> None:
+        """Write `to_bytes` to a file."""
         data = self.to_bytes()
         with replacing(path) as stream:
             stream.write(data)

@@ -42,9 +42,11 @@ class FiniteModel(Model):
 
     @property
     def n_states(self) -> int:
+        """How many states it has."""
         raise NotImplementedError
 
     def to_automaton(self) -> Self:
+        """Itself."""
         return self
 
     def _graph(self) -> Graph:
@@ -91,11 +93,17 @@ class Automaton(FiniteModel, kind="automaton"):
         price = partial(walk.walk, self._table.cells, self._start, self.memory, self._unknown_cost, codes)
         return ((block, partial(price, block.start, block.stop)) for block in spans(len(codes), _SYMBOLS_PER_BLOCK))
 
+    def _belief_after(self, codes: Array) -> Belief:
+        return super()._belief_after(codes[-1 - self.memory :])
+
+    def _distribution_after(self, codes: Array) -> Array:
+        return self._table.distribution(
+            walk.states_along(self._table.cells, self._start, codes[-1 - self.memory :])[-1]
+        )
+
     def _frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
-        drawn = Belief(self._machine()).sample(
-            np.arange(2**11) ** 2 * 0.618033988749895 % 1, 1, len(self.alphabet_), -1
-        )
+        drawn = np.concatenate(list(self._draw(2**11, Belief(self._machine()), 0, 1, len(self.alphabet_))))
         counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
         return np.asarray(counts / counts.sum())
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .._core.belief import Belief
 from .._core.machine import Machine
 from .._core.steps import ContinuousSteps, Steps
-from ..alphabet import END, UNKNOWN_COST, Alphabet
+from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, Seed
 from ..blocks import Progress, map_blocks, reporting, run_blocks, spans
 from ..errors import require, require_count
@@ -103,7 +103,7 @@ class Model(Storable):
         return ContinuousSteps(self.alphabet_, self.alphabet_.code_of, self._machine(), self._unknown_cost)
 
     def _draw(self, length: int, belief: Belief, seed: Seed, temperature: float, top_k: int) -> Iterator[Array]:
-        generator, end = np.random.default_rng(seed), self.alphabet_.index.get(END, -1)
+        generator, end = np.random.default_rng(seed), -1 if self.alphabet_.end is None else self.alphabet_.end
         for block in spans(length, _SYMBOLS_PER_BLOCK):
             yield belief.sample(generator.random(block.stop - block.start), temperature, top_k, end)
 

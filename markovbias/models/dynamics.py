@@ -108,6 +108,7 @@ class FractalDynamics(Dynamics, kind="fractal dynamics"):
 
     @property
     def initial_state(self) -> Array:
+        """The centre of the vertices' bounding box."""
         centre: Array = self.vertices.min(axis=0) / 2 + self.vertices.max(axis=0) / 2
         return centre
 

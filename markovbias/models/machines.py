@@ -1,5 +1,6 @@
 """Prediction machines: a symbol is predicted from the cluster that the state of some dynamics lies in."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -88,10 +89,12 @@ class PredictionMachine(Learner, kind="prediction machine"):
 
     @property
     def n_contexts_(self) -> int:
+        """How many clusters were made."""
         return len(self._centres)
 
     @property
     def cluster_centers_(self) -> Array:
+        """A row for each cluster."""
         return self._centres.points.copy()
 
     def states(self, sequence: Input) -> Array:
@@ -112,8 +115,8 @@ class PredictionMachine(Learner, kind="prediction machine"):
         return list(map(Cluster, suffixes, self._shares.tolist(), counts, distributions, self.cluster_centers_))
 
     def _distribution_after(self, codes: Array) -> Array:
-        last_state = self.dynamics_.states(codes)[-1:]
-        return self._distribution(self._centres.assign(last_state, 1)[0][0])
+        [(_, last_states)] = deque(self.dynamics_._blocks(codes), maxlen=1)
+        return self._distribution(self._centres.assign(last_states[-1:], 1)[0][0])
 
     def to_automaton(self, predominant: bool = False) -> StochasticAutomaton:
         """The clusters as a hidden Markov model, by eqs. 11 and 12 of the correction paper.
@@ -121,7 +124,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         With `predominant`, each state emits only its commonest symbol, as in the paper's experiment.
         """
         gamma = 0 if self.smoothing == "none" else checked_gamma(self.smoothing, self.gamma, len(self.alphabet_))
-        automaton = StochasticAutomaton.extract(self.alphabet_, self._moves, self.n_contexts_, gamma, predominant)
+        automaton = StochasticAutomaton._extract(self.alphabet_, self._moves, self.n_contexts_, gamma, predominant)
         automaton.n_jobs = self.n_jobs
         return automaton
 
@@ -160,7 +163,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         tree = self._count_tree()
         if self.smoothing == "auto":
             data = TrainingData(len(codes), ClusterTrace(tree, codes, clusters), lambda total: total > 0)
-            self._set_table(tree, tune_smoothing(tree, data))
+            self._set_table(tree, tune_smoothing(tree, data, self.n_jobs))
         else:
             self._set_table(tree, Smoothing.untuned(self.smoothing, gamma, tree, tree.totals() > 0))
 

@@ -82,6 +82,7 @@ class KMeans(Estimator):
 
     @property
     def cluster_centers_(self) -> Array:
+        """A row for each centre."""
         return self._centres.points.copy()
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -111,6 +112,7 @@ class KMeans(Estimator):
         return self._centres.assign(points, self.n_jobs)[0]
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Array:
+        """Cluster the rows of `X`, and return `labels_`."""
         return self.fit(X).labels_
 
     def _seeds(self, points: Array) -> Array:

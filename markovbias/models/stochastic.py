@@ -30,7 +30,7 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
         self._emissions = emissions  # row 0 is the root that the others link to
 
     @classmethod
-    def extract(cls, alphabet: Alphabet, moves: Moves, n_states: int, gamma: float, predominant: bool) -> Self:
+    def _extract(cls, alphabet: Alphabet, moves: Moves, n_states: int, gamma: float, predominant: bool) -> Self:
         n_symbols = len(alphabet)
         inside = moves.count - moves.from_start
         sources = np.concatenate([moves.source, np.full_like(moves.source, n_states)])
@@ -56,6 +56,7 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
         return len(self._first) - 2
 
     def start_distribution(self) -> Array:
+        """The probability of each state being entered first."""
         start = slice(self._first[-2], None)
         return np.bincount(self._target[start], np.exp(-self._cost[start]), self.n_states)
 

@@ -75,7 +75,7 @@ class Table:
         return costs.reshape(pairs[0].shape), targets.reshape(pairs[0].shape)
 
     def distribution(self, offset: int) -> Array:
-        probabilities: Array = np.exp(-self.follow(offset, np.arange(self.n_symbols))[0], dtype=np.float64)
+        probabilities: Array = np.exp(-walk.row_costs(self.cells, offset, self.n_symbols), dtype=np.float64)
         probabilities /= probabilities.sum()
         return probabilities
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from .._core import smooth as kernel
 from ..arrays import Array, bounds_of, run_sums
+from ..blocks import map_blocks, spans
 from .counts import CountTree
 from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
 
 _N_SCORED = 2**15
 _LONGEST_PIECE = 2**9
 _N_FOLDS = 10
+_EVENTS_PER_BLOCK, _SYMBOLS_PER_BLOCK = 2**12, 2**18
 _N_ROUNDS = 28
 _N_DEPTHS = 24  # deeper states share the last depth's weights
 _TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
@@ -64,15 +66,20 @@ class _Prior:
         return np.column_stack([of_weights, of_scale + in_log_weights[:, 1].sum(axis=1)])
 
 
-def tune_smoothing(tree: CountTree, data: TrainingData) -> Smoothing:
+def tune_smoothing(tree: CountTree, data: TrainingData, n_jobs: int | None) -> Smoothing:
     """Maximise the posterior of the held-out symbols by resilient propagation, which needs no step size."""
-    folds = [_held_out_steps(tree, data, *fold) for fold in _folds(data.length)]
-    n_steps, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
+    folds = map_blocks(lambda fold: _held_out_steps(tree, data, *fold), _folds(data.length), n_jobs)
+    n_steps, repeats, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
     bounds, prior = bounds_of(n_steps), _Prior(min(tree.depth + 1, _N_DEPTHS), tree.n_symbols)
     parameters, last_sign, step = np.zeros(prior.shape), np.zeros(prior.shape), np.full(prior.shape, 0.3)
+
+    def gradient_of(events: slice) -> Array:
+        within = bounds[events.start : events.stop + 1]
+        return kernel.held_out_gradient(within, repeats[events], classes, of_state, of_arc, weights, 1 / tree.n_symbols)
+
     for _ in range(_N_ROUNDS):
         weights = prior.weights(parameters)
-        gradient = kernel.held_out_gradient(bounds, classes, of_state, of_arc, weights, 1 / tree.n_symbols)
+        gradient = sum(map_blocks(gradient_of, spans(len(repeats), _EVENTS_PER_BLOCK), n_jobs))
         sign = np.sign(prior.gradient(parameters, gradient * weights))
         agreement = sign * last_sign
         step = np.minimum(step * np.select([agreement > 0, agreement < 0], [1.2, 0.5], 1), 1)
@@ -102,23 +109,34 @@ def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
 
 def _held_out_steps(
     tree: CountTree, data: TrainingData, taken_out: list[slice], scored: list[slice]
-) -> tuple[Array, Array, Array, Array]:
-    """For each scored symbol its number of steps down the back-off chain, and each step's class and features."""
-    count = tree.count.copy()
-    np.subtract.at(count, back_off_chains(tree, data.retrace, taken_out)[2], np.int32(1))
+) -> tuple[Array, ...]:
+    """For each distinct scored event its repeats and steps down the back-off chain; each step's class and features."""
+    count = tree.count - counts_in(tree, data.retrace, taken_out)
     total = run_sums(count, tree.first)
     active = data.active(total) & (total > 0)
-    bounds, states, arcs = back_off_chains(tree, data.retrace, scored)
+    repeats, bounds, states, arcs = _back_off_chains(tree, data.retrace, scored)
     kept = active[states]
     distinct, which = np.unique(states[kept], return_inverse=True)
     kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
     classes = tree.depths(distinct).clip(max=_N_DEPTHS - 1).astype(np.int32) * kernel.N_KINDS + kind
-    return run_sums(kept, bounds), classes[which], of_state.take(which, axis=0), of_arc
+    return run_sums(kept, bounds), repeats, classes[which], of_state.take(which, axis=0), of_arc
 
 
-def back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> tuple[Array, Array, Array]:
-    """Every state and arc that counted each symbol of the pieces, deepest first."""
+def counts_in(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> Array:
+    """What these pieces of the training data added to each of the tree's counts."""
+    counts = np.zeros_like(tree.count)
+    for piece in pieces:
+        for block in spans(piece.stop - piece.start, _SYMBOLS_PER_BLOCK):
+            np.add.at(counts, retrace(slice(piece.start + block.start, piece.start + block.stop))[1], np.int32(1))
+    kernel.add_to_shorter(counts, tree.shorter, tree.first[1])
+    return counts
+
+
+def _back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> tuple[Array, ...]:
+    """How often each event is in the pieces, and every state and arc that counted it, deepest first."""
     states, arcs = map(np.concatenate, zip(*map(retrace, pieces)))
+    arcs, first, repeats = np.unique(arcs, return_index=True, return_counts=True)
+    states = states[first]
     bounds = bounds_of(tree.depths(states) + 1)
     all_states, all_arcs = np.empty((2, bounds[-1]), np.int32)
     at = bounds[:-1]
@@ -126,4 +144,4 @@ def back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> t
         all_states[at], all_arcs[at] = states, arcs
         more = np.flatnonzero(states)
         at, states, arcs = at[more] + 1, tree.link[states[more]], tree.shorter[arcs[more]]
-    return bounds, all_states, all_arcs
+    return repeats.astype(np.int32), bounds, all_states, all_arcs

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from .._core.belief import Belief
 from .._core.machine import Machine
 from .._core.walk import states_along
 from ..alphabet import Alphabet
@@ -171,9 +172,8 @@ class VLMM(Learner, kind="vlmm"):
                 return frequent & selected
 
             if self.smoothing == "auto":
-                smoothing = tune_smoothing(
-                    trie, TrainingData(len(codes), partial(trie.retrace, codes, self._end), active)
-                )
+                data = TrainingData(len(codes), partial(trie.retrace, codes, self._end), active)
+                smoothing = tune_smoothing(trie, data, self.n_jobs)
             else:
                 smoothing = Smoothing.untuned(self.smoothing, self._gamma, trie, selected)
             advance(1)
@@ -244,6 +244,12 @@ class VLMM(Learner, kind="vlmm"):
 
     def _machine(self, merge: bool = False) -> Machine:
         return self._automaton._machine()
+
+    def _belief_after(self, codes: Array) -> Belief:
+        return self._automaton._belief_after(codes)
+
+    def _distribution_after(self, codes: Array) -> Array:
+        return self._automaton._distribution_after(codes)
 
     def _frozen(self) -> Automaton:
         automaton = copy.copy(self._automaton)
