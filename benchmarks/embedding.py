@@ -29,6 +29,7 @@ def measure(data: Path | None) -> Iterator[Row]:
     yield from _from_c(model, test)
     yield from _beside_kenlm(mb.VLMM(11, n_jobs=1).fit(train), test)
     yield times_import_numpy("`import markovbias`", ["-c", "import markovbias"], 1.5)
+    yield times_import_numpy("The same with VLMM and Corrector", ["-c", "from markovbias import VLMM, Corrector"], 1.5)
     yield from _threads(model, train, test, data)
 
 

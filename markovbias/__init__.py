@@ -1,104 +1,54 @@
 """Variable-length Markov models, prediction machines, and the correction of corrupted text."""
 
-from .alphabet import DNA, END, PROTEIN, UNKNOWN_COST, Alphabet
-from .analysis.anomalies import Anomaly, Surprise, anomalies, as_bed, surprise
-from .analysis.bias import BiasReport, BiasRow, bias_report
-from .analysis.chaos import chaos_game, frequency_matrix
-from .analysis.classifier import SequenceClassifier
-from .analysis.geometry import Geometry, state_geometry
-from .analysis.queries import continuations, distance, distance_matrix, fill_missing, top_next
-from .analysis.selection import Selection, select_cutoff
-from .analysis.series import symbolize
-from .correction.channel import Channel, Rule
-from .correction.corrector import Corrector
-from .correction.edits import Alternative, Correction, Edit, apply_edits
-from .correction.english import correct, english
-from .correction.evaluation import Evaluation, evaluate
-from .errors import ModelFileError, NoPathError, NotFittedError
-from .formats.arpa import read_arpa, write_arpa
-from .formats.collection import CollectionSummary, correct_folder
-from .formats.graphviz import to_dot
-from .formats.pages import Page
-from .formats.records import Records, read_sequences
-from .formats.rules import read_rules
-from .models.automaton import Automaton
-from .models.contexts import Context
-from .models.dynamics import Dynamics, FractalDynamics, RecurrentDynamics
-from .models.elman import ElmanRNN
-from .models.machines import Cluster, PredictionMachine
-from .models.presets import FPM, NPM
-from .models.quantizer import KMeans
-from .models.scorer import Scorer, get_include
-from .models.stochastic import StochasticAutomaton
-from .models.vlmm import VLMM
-from .storage import load
+from importlib import import_module
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "DNA",
-    "END",
-    "FPM",
-    "NPM",
-    "PROTEIN",
-    "UNKNOWN_COST",
-    "VLMM",
-    "Alphabet",
-    "Alternative",
-    "Anomaly",
-    "Automaton",
-    "BiasReport",
-    "BiasRow",
-    "Channel",
-    "Cluster",
-    "CollectionSummary",
-    "Context",
-    "Correction",
-    "Corrector",
-    "Dynamics",
-    "Edit",
-    "ElmanRNN",
-    "Evaluation",
-    "FractalDynamics",
-    "Geometry",
-    "KMeans",
-    "ModelFileError",
-    "NoPathError",
-    "NotFittedError",
-    "Page",
-    "PredictionMachine",
-    "Records",
-    "RecurrentDynamics",
-    "Rule",
-    "Scorer",
-    "Selection",
-    "SequenceClassifier",
-    "StochasticAutomaton",
-    "Surprise",
-    "anomalies",
-    "apply_edits",
-    "as_bed",
-    "bias_report",
-    "chaos_game",
-    "continuations",
-    "correct",
-    "correct_folder",
-    "distance",
-    "distance_matrix",
-    "english",
-    "evaluate",
-    "fill_missing",
-    "frequency_matrix",
-    "get_include",
-    "load",
-    "read_arpa",
-    "read_rules",
-    "read_sequences",
-    "select_cutoff",
-    "state_geometry",
-    "surprise",
-    "symbolize",
-    "to_dot",
-    "top_next",
-    "write_arpa",
-]
+# A module is imported when one of its names is first used. Type checkers read __init__.pyi instead.
+_EXPORTS = {
+    "alphabet": ["DNA", "END", "PROTEIN", "UNKNOWN_COST", "Alphabet"],
+    "analysis.anomalies": ["Anomaly", "Surprise", "anomalies", "as_bed", "surprise"],
+    "analysis.bias": ["BiasReport", "BiasRow", "bias_report"],
+    "analysis.chaos": ["chaos_game", "frequency_matrix"],
+    "analysis.classifier": ["SequenceClassifier"],
+    "analysis.geometry": ["Geometry", "state_geometry"],
+    "analysis.queries": ["continuations", "distance", "distance_matrix", "fill_missing", "top_next"],
+    "analysis.selection": ["Selection", "select_cutoff"],
+    "analysis.series": ["symbolize"],
+    "correction.channel": ["Channel", "Rule"],
+    "correction.corrector": ["Corrector"],
+    "correction.edits": ["Alternative", "Correction", "Edit", "apply_edits"],
+    "correction.english": ["correct", "english"],
+    "correction.evaluation": ["Evaluation", "evaluate"],
+    "errors": ["ModelFileError", "NoPathError", "NotFittedError"],
+    "formats.arpa": ["read_arpa", "write_arpa"],
+    "formats.collection": ["CollectionSummary", "correct_folder"],
+    "formats.graphviz": ["to_dot"],
+    "formats.pages": ["Page"],
+    "formats.records": ["Records", "read_sequences"],
+    "formats.rules": ["read_rules"],
+    "loading": ["load"],
+    "models.automaton": ["Automaton"],
+    "models.contexts": ["Context"],
+    "models.dynamics": ["Dynamics", "FractalDynamics", "RecurrentDynamics"],
+    "models.elman": ["ElmanRNN"],
+    "models.machines": ["Cluster", "PredictionMachine"],
+    "models.presets": ["FPM", "NPM"],
+    "models.quantizer": ["KMeans"],
+    "models.scorer": ["Scorer", "get_include"],
+    "models.stochastic": ["StochasticAutomaton"],
+    "models.vlmm": ["VLMM"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

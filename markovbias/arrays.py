@@ -32,6 +32,18 @@ def ranges(starts: Array, sizes: Array) -> Array:
     return np.asarray(np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes))
 
 
+def largest(values: Array, n: int) -> Array:
+    """The places of the n largest values, largest first. In a tie the earlier comes first."""
+    contenders = np.arange(len(values)) if n >= len(values) else _contenders(values, n)
+    return contenders[np.argsort(-values[contenders], kind="stable")]
+
+
+def _contenders(values: Array, n: int) -> Array:
+    least = np.partition(values, -n)[-n]
+    above = np.flatnonzero(values > least)
+    return np.append(above, np.flatnonzero(values == least)[: n - len(above)])
+
+
 def into_costs(probability: Array) -> Array:
     """Turn probabilities into costs in nats, in place. Zero costs infinity."""
     with np.errstate(divide="ignore"):

@@ -1,20 +1,13 @@
-"""Prediction, sampling and the forward algorithm, for any machine."""
+"""Reading, predicting and sampling, for any machine."""
 from libc.math cimport INFINITY, exp, log, pow
-from libc.stdlib cimport free
+from libc.string cimport memset
 
-from markovbias._core.common cimport START, UNKNOWN, index_t, reserve, state_t, symbol_t
-from markovbias._core.draws cimport RowSampler
-from markovbias._core.machine cimport Machine, Move, StateIndex, Wanted
+from markovbias._core.common cimport START, UNKNOWN
+from markovbias._core.machine cimport Wanted
 
 import numpy as np
 
-cdef double NEGLIGIBLE = 1e-15
 cdef Py_ssize_t LEAST_FOR_SAMPLER = 2 ** 16  # symbols gone through, before its fresh memory pays
-
-
-cdef struct Guess:
-    state_t state
-    double probability
 
 
 cdef inline bint is_worse(const double* weights, symbol_t a, symbol_t b) noexcept nogil:
@@ -44,74 +37,40 @@ cdef void select_likeliest(const double* weights, Py_ssize_t n, symbol_t* heap, 
 
 
 cdef class Belief:
-    """A distribution over a machine's states, given the symbols so far. A deterministic machine has one state in it."""
-    cdef Machine machine
-    cdef StateIndex index
-    cdef Guess* guesses
-    cdef RowSampler sampler
-    cdef Py_ssize_t n_guesses, capacity, n_drawn
-    cdef float[::1] no_surcharge
+    """What is known of a machine's state, given the symbols so far. Here the machine is deterministic."""
 
     def __init__(self, Machine machine not None):
-        self.machine, self.index = machine, StateIndex()
-        self.no_surcharge = np.zeros(machine.n_symbols, np.float32)
+        self.machine, self.no_surcharge = machine, np.zeros(machine.n_symbols, np.float32)
         self.restart(machine.start)
 
-    def __dealloc__(self):
-        free(self.guesses)
-
     cdef int restart(self, state_t state) except -1 nogil:
-        reserve(&self.guesses, &self.capacity, 1, sizeof(Guess))
-        self.guesses[0], self.n_guesses = Guess(state, 1), 1
+        self.state = state
         return 0
 
     cdef double observe(self, symbol_t symbol) except -1 nogil:
         """Move on by one symbol, and return its probability. An impossible symbol resets the state."""
-        cdef Py_ssize_t i, k, begin, n, n_old = self.n_guesses
-        cdef double total = 0, probability
         cdef state_t key
-        cdef index_t at
         self.machine.tick()
         self.machine.n_moves = 0
-        for i in range(n_old):
-            begin = self.machine.n_moves
-            self.machine.push_moves_on(self.guesses[i].state, symbol, INFINITY)
-            reserve(&self.guesses, &self.capacity, n_old + self.machine.n_moves, sizeof(Guess))
-            for k in range(begin, self.machine.n_moves):
-                probability = self.guesses[i].probability * exp(-self.machine.moves[k].cost)
-                self.guesses[n_old + k] = Guess(self.machine.moves[k].target, probability)
-                total += probability
-        if total == 0:
-            self.restart(self.machine.root)
-            return 0
-
-        self.index.clear(self.machine.n_moves)
-        n = 0
-        for i in range(n_old, n_old + self.machine.n_moves):
-            probability = self.guesses[i].probability / total
-            if probability > NEGLIGIBLE:
-                self.machine.settle(&self.guesses[i].state, &key)
-                at = self.index.setdefault(key, n)
-                if at == n:
-                    self.guesses[n] = Guess(self.guesses[i].state, 0)
-                    n += 1
-                self.guesses[at].probability += probability
-        self.n_guesses = n
-        return total
+        self.machine.push_moves_on(self.state, symbol, INFINITY)
+        if not self.machine.n_moves:
+            return self.restart(self.machine.root)
+        self.state = self.machine.moves[0].target
+        self.machine.settle(&self.state, &key)
+        return exp(-self.machine.moves[0].cost)
 
     cdef int predict(self, double* probabilities) except -1 nogil:
+        """Add to the probability of each symbol coming next."""
         cdef Wanted everything = Wanted(INFINITY, 0, &self.no_surcharge[0])
-        cdef Py_ssize_t i, k
-        cdef Move move
-        for i in range(self.machine.n_symbols):
-            probabilities[i] = 0
-        for i in range(self.n_guesses):
-            self.machine.n_moves = 0
-            self.machine.push_moves(self.guesses[i].state, &everything)
-            for k in range(self.machine.n_moves):
-                move = self.machine.moves[k]
-                probabilities[move.symbol] += self.guesses[i].probability * exp(-move.cost)
+        self.machine.n_moves = 0
+        self.machine.push_moves(self.state, &everything)
+        self.add_moves(1, probabilities)
         return 0
+
+    cdef void add_moves(self, double weight, double* probabilities) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.machine.n_moves):
+            probabilities[self.machine.moves[k].symbol] += weight * exp(-self.machine.moves[k].cost)
 
     cdef symbol_t draw_from_all(self, double draw, double temperature, double* weights,
                                 symbol_t[::1] likeliest) except -1 nogil:
@@ -119,6 +78,7 @@ cdef class Belief:
         cdef Py_ssize_t i, n = likeliest.shape[0]
         cdef double total = 0, largest = 0
         cdef symbol_t symbol = 0
+        memset(weights, 0, self.machine.n_symbols * sizeof(double))
         self.predict(weights)
         select_likeliest(weights, self.machine.n_symbols, &likeliest[0], n)
         for i in range(n):
@@ -147,7 +107,7 @@ cdef class Belief:
 
     def distribution(self):
         """Return the probability of each symbol coming next."""
-        array = np.empty(self.machine.n_symbols)
+        array = np.zeros(self.machine.n_symbols)
         cdef double[::1] probabilities = array
         with nogil:
             self.predict(&probabilities[0])
@@ -160,14 +120,14 @@ cdef class Belief:
         cdef Py_ssize_t t, n = self.machine.n_symbols
         cdef double[::1] weights = np.empty(n)
         cdef symbol_t[::1] likeliest = np.empty(min(top_k, n), np.int32)
-        cdef bint by_row = top_k >= n and self.machine.row_of(self.guesses[0].state) >= 0
+        cdef bint by_row = top_k >= n and self.machine.row_of(self.state) >= 0
         by_row &= (self.n_drawn + 64) * n > LEAST_FOR_SAMPLER
         self.n_drawn += draws.shape[0]
         if by_row and (self.sampler is None or self.sampler.temperature != temperature):
             self.sampler = RowSampler(self.machine.cells, n, temperature)
         with nogil:
             for t in range(draws.shape[0]):
-                codes[t] = self.sampler.draw(self.machine.row_of(self.guesses[0].state), draws[t]) if by_row else -1
+                codes[t] = self.sampler.draw(self.machine.row_of(self.state), draws[t]) if by_row else -1
                 if codes[t] < 0:
                     codes[t] = self.draw_from_all(draws[t], temperature, &weights[0], likeliest)
                 self.observe(codes[t])

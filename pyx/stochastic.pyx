@@ -1,9 +1,15 @@
 """A hidden Markov model as a machine: a move is a transition, and a symbol that the state reached emits."""
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, exp
 
-from markovbias._core.common cimport index_t, state_t, symbol_t
+from markovbias._core.belief cimport Belief
+from markovbias._core.common cimport index_t, pause, state_t, symbol_t
 from markovbias._core.machine cimport Machine, Wanted
 from markovbias._core.table cimport Head, follow
+
+import numpy as np
+
+cdef double NEGLIGIBLE = 1e-15
+cdef Py_ssize_t WORK_BETWEEN_PAUSES = 2 ** 24
 
 
 cdef class StochasticMachine(Machine):
@@ -47,4 +53,69 @@ cdef class StochasticMachine(Machine):
             cost = self.cost[arc] + follow(self.table, &row, symbol)
             if cost <= budget and cost < INFINITY:
                 self.push(self.target[arc], symbol, cost)
+        return 0
+
+
+cdef class Forward(Belief):
+    """The forward algorithm. It holds the chance of each state being entered next, and lists those that have one.
+
+    `probability` is each transition's, and must be above zero.
+    """
+    cdef StochasticMachine hidden
+    cdef const double[::1] probability
+    cdef double[::1] entering, emitted
+    cdef index_t[::1] listed, sources
+    cdef Py_ssize_t n_listed, work
+
+    def __init__(self, StochasticMachine machine not None, probability not None):
+        self.hidden, self.probability = machine, probability
+        self.entering, self.emitted = np.zeros((2, machine.start))
+        self.listed, self.sources = np.zeros((2, machine.start + 1), np.int32)
+        super().__init__(machine)
+
+    cdef int spread(self, state_t state, double mass) except -1 nogil:
+        cdef index_t arc, target, source = self.hidden.source(state)
+        cdef Py_ssize_t n = self.n_listed
+        for arc in range(self.hidden.first[source], self.hidden.first[source + 1]):
+            self.listed[n] = target = self.hidden.target[arc]
+            n += self.entering[target] == 0
+            self.entering[target] += mass * self.probability[arc]
+        self.n_listed = n
+        return self.count_work(self.hidden.first[source + 1] - self.hidden.first[source])
+
+    cdef int count_work(self, Py_ssize_t amount) except -1 nogil:
+        self.work = (self.work + amount) % WORK_BETWEEN_PAUSES
+        return pause() if self.work < amount else 0
+
+    cdef int restart(self, state_t state) except -1 nogil:
+        while self.n_listed:
+            self.n_listed -= 1
+            self.entering[self.listed[self.n_listed]] = 0
+        return self.spread(state, 1)
+
+    cdef double observe(self, symbol_t symbol) except -1 nogil:
+        cdef Py_ssize_t i, n = self.n_listed
+        cdef index_t state, row
+        cdef double total = 0
+        for i in range(n):
+            state = self.sources[i] = self.listed[i]
+            row = self.hidden.emission_row[state]
+            self.emitted[i] = self.entering[state] * exp(-follow(self.hidden.table, &row, symbol))
+            self.entering[state], total = 0, total + self.emitted[i]
+        self.n_listed = 0
+        if total == 0:
+            return self.restart(self.machine.root)
+        for i in range(n):
+            if self.emitted[i] / total > NEGLIGIBLE:
+                self.spread(self.sources[i], self.emitted[i] / total)
+        return total
+
+    cdef int predict(self, double* probabilities) except -1 nogil:
+        cdef Wanted everything = Wanted(INFINITY, 0, &self.no_surcharge[0])
+        cdef Py_ssize_t i
+        for i in range(self.n_listed):
+            self.machine.n_moves = 0
+            self.machine.push_row(self.hidden.table, self.hidden.emission_row[self.listed[i]], &everything)
+            self.add_moves(self.entering[self.listed[i]], probabilities)
+            self.count_work(self.machine.n_symbols)
         return 0

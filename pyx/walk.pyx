@@ -54,8 +54,8 @@ def shorten_links(index_t[:, ::1] cells not None):
 
 
 def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory, float unknown_cost,
-         const symbol_t[::1] codes not None, Py_ssize_t begin, Py_ssize_t end):
-    """Return the costs of the symbols begin..end.
+         const symbol_t[::1] codes not None, Py_ssize_t begin, Py_ssize_t end, index_t[::1] reached=None):
+    """Return the costs of the symbols begin..end, and write to `reached` the offset of the state after each.
 
     The state depends on the last `memory` symbols alone, so a walk can start anywhere. Several run in turn, and each
     one's next state is fetched from memory while the others work.
@@ -63,6 +63,7 @@ def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory,
     cost_array = np.empty(end - begin, np.float32)
     cdef float[::1] costs = cost_array
     cdef const Head* table = <const Head*>&cells[0, 0]
+    cdef index_t* offsets = NULL if reached is None else &reached[0]
     cdef Lane[LANES] lanes
     cdef Lane* lane
     cdef const Head* head
@@ -99,24 +100,10 @@ def walk(const index_t[:, ::1] cells not None, index_t start, Py_ssize_t memory,
             if arc or symbol < 0 or head == table:
                 if lane.t >= lane.begin:
                     costs[lane.t - begin] = lane.cost
+                    if offsets:
+                        offsets[lane.t - begin] = lane.state
                 lane.t, lane.priced, lane.cost = lane.t + 1, False, 0
     return cost_array
-
-
-def states_along(const index_t[:, ::1] cells not None, index_t start, const symbol_t[::1] codes not None):
-    """Return the offset of the state after each code."""
-    offset_array = np.empty(len(codes), np.int32)
-    cdef index_t[::1] offsets = offset_array
-    cdef index_t state = start
-    cdef Py_ssize_t t
-    with nogil:
-        for t in range(codes.shape[0]):
-            if codes[t] < 0:
-                state = start if codes[t] == START else 0
-            else:
-                follow(<const Head*>&cells[0, 0], &state, codes[t])
-            offsets[t] = state
-    return offset_array
 
 
 def follow_each(const index_t[:, ::1] cells not None, const index_t[::1] offsets not None,

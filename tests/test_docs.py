@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import markovbias as mb
+
 ROOT = Path(__file__).parent.parent
 DPKG_LOG = Path("/var/log/dpkg.log")
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text()]
@@ -25,3 +27,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_the_reference_is_up_to_date():
     script = runpy.run_path(ROOT / "scripts/write_api.py")
     assert script["PAGE"].read_text() == script["page"](), "run scripts/write_api.py"
+
+
+def test_type_checkers_see_every_public_name():
+    stub = Path(mb.__file__).with_suffix(".pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == mb.__all__

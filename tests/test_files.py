@@ -1,6 +1,8 @@
 import json
 import pickle
 import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -96,6 +98,12 @@ def test_files_of_format_1_open_as_they_were_saved(path):
         assert loaded.predict_proba(["the"])[0, 0] == pytest.approx(expected, rel=1e-4)
     else:
         assert loaded.score("the cat sat on the rat") == pytest.approx(expected, rel=1e-4)
+
+
+def test_every_kind_opens_in_a_new_process(tmp_path):
+    script = "import sys, markovbias as mb; print(len([mb.load(path) for path in sys.argv[1:]]))"
+    paths = list(FORMAT_1.glob("*.npz"))
+    assert int(subprocess.check_output([sys.executable, "-c", script, *paths], cwd=tmp_path)) == len(paths)
 
 
 def test_truncated_foreign_and_newer_files(path):

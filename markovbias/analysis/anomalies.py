@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, owners
+from ..arrays import Array, bounds_of, largest
+from ..blocks import map_blocks, run_blocks, spans
 from ..errors import require, require_count
 from ..models.base import Model
-from ..sequences import UNKNOWN, Input
+from ..sequences import START, UNKNOWN, Input
 from ..workers import Client
 
 _IMPOSSIBLE = 1e4  # what a symbol of probability zero counts as in a sum, so that sums can be subtracted
+_WINDOWS_PER_BLOCK = 2**16
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,14 @@ def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
     """How unexpected each symbol of one sequence is. A model with marks has one more, for the end."""
     require_count("window", window)
     codes = model.alphabet_.encode_one(sequence, finished=True).codes
-    costs, depths = model._costs(codes, model.n_jobs).astype(np.float64), model._context_depths(codes)
-    return Surprise(costs[1:], None if depths is None else depths[:-1], _window_means(codes, costs, window)[1:])
+    costs, depths = model._costs(codes, model.n_jobs), model._context_depths(codes)
+    means = np.empty(max(len(codes) - window + 1, 0))
+
+    def average(block: slice) -> None:
+        means[block] = _window_means(codes, costs, window, block)
+
+    run_blocks(average, _window_blocks(codes, window), model.n_jobs)
+    return Surprise(costs[1:].astype(np.float64), None if depths is None else depths[:-1], means[1:])
 
 
 def anomalies(
@@ -50,27 +58,36 @@ def anomalies(
     require_count("top", top)
     sequences = model.alphabet_.encode(X)
     bounds = sequences.bounds
-    labels = list(range(len(sequences)) if names is None else names)
+    labels = range(len(sequences)) if names is None else list(names)
     require(len(labels) == len(sequences), f"there are {len(sequences):,} sequences, but {len(labels):,} names")
-    lengths = np.diff(bounds) - 1 - model.alphabet_.marks
     if window is None:
-        counted = sequences.counts()
+        counted, lengths = sequences.counts(), np.diff(bounds) - 1 - model.alphabet_.marks
         means = -model._log_likelihoods(sequences, client) / counted.clip(1)
-        worst = [i for i in np.argsort(-means, kind="stable")[:top].tolist() if counted[i]]
+        worst = [i for i in largest(np.where(counted, means, -np.inf), top).tolist() if counted[i]]
         return [Anomaly(str(labels[i]), 0, int(lengths[i]), float(means[i])) for i in worst]
 
     require_count("window", window)
     require(client is None, "a cluster ranks whole sequences; look for windows without one")
-    costs = model._costs(sequences.codes, model.n_jobs)
-    means, owner = _window_means(sequences.codes, costs, window), owners(bounds)
-    start = np.arange(len(means)) - bounds[owner[: len(means)]] - 1
-    candidates = np.flatnonzero((start >= 0) & (start + window <= lengths[owner[: len(means)]]) & ~np.isnan(means))
+    codes, n_candidates = sequences.codes, 2 * top * window  # each span that is found rules out fewer than 2 windows
+    costs = model._costs(codes, model.n_jobs)
+
+    def candidates(block: slice) -> tuple[Array, Array]:
+        means, covered = _window_means(codes, costs, window, block), codes[block.start : block.stop + window - 1]
+        is_mark = (covered == START) | (covered == model.alphabet_.end) if model.alphabet_.marks else covered == START
+        inside = np.flatnonzero((_window_sums(is_mark, window) == 0) & ~np.isnan(means))
+        best = inside[largest(means[inside], n_candidates)]
+        return block.start + best, means[best]
+
+    of_blocks = map_blocks(candidates, _window_blocks(codes, window), model.n_jobs)
+    places, means = map(np.concatenate, zip((np.empty(0, int), np.empty(0)), *of_blocks))
     found: list[Anomaly] = []
-    taken = np.zeros(len(costs), bool)
-    for at in candidates[np.argsort(-means[candidates], kind="stable")[: 2 * top * window]].tolist():
+    taken, ranking = np.zeros(len(codes), bool), largest(means, n_candidates)
+    for at, mean in zip(places[ranking].tolist(), means[ranking].tolist()):
         if len(found) < top and not taken[at]:
             taken[max(at - window + 1, 0) : at + window] = True
-            found.append(Anomaly(str(labels[owner[at]]), int(start[at]), int(start[at]) + window, float(means[at])))
+            owner = int(bounds.searchsorted(at)) - 1
+            start = at - int(bounds[owner]) - 1
+            found.append(Anomaly(str(labels[owner]), start, start + window, mean))
     return found
 
 
@@ -79,10 +96,18 @@ def as_bed(found: Iterable[Anomaly]) -> str:
     return "".join(f"{'_'.join(each.name.split())}\t{each.start}\t{each.end}\t{each.surprise:.4f}\n" for each in found)
 
 
-def _window_means(codes: Array, costs: Array, window: int) -> Array:
+def _window_blocks(codes: Array, window: int) -> list[slice]:
+    return spans(len(codes) - window + 1, max(_WINDOWS_PER_BLOCK, window))
+
+
+def _window_means(codes: Array, costs: Array, window: int, starts: slice) -> Array:
     """Ambiguous residues do not count, and a window that is mostly such has no mean."""
-    sums, counts = (
-        np.append(0, np.cumsum(each, dtype=np.float64)) for each in (costs.clip(max=_IMPOSSIBLE), codes >= UNKNOWN)
-    )
-    counted = counts[window:] - counts[:-window]
-    return np.asarray((sums[window:] - sums[:-window]) / np.where(2 * counted > window, counted, np.nan))
+    covered = slice(starts.start, starts.stop + window - 1)
+    counted = _window_sums(codes[covered] >= UNKNOWN, window)
+    sums = _window_sums(costs[covered].clip(max=_IMPOSSIBLE), window)
+    return np.asarray(sums / np.where(2 * counted > window, counted, np.nan))
+
+
+def _window_sums(values: Array, window: int) -> Array:
+    running = bounds_of(values, np.int32 if values.dtype == bool else np.float64)
+    return np.asarray(running[window:] - running[:-window])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, largest
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..errors import require, require_count
@@ -21,10 +21,7 @@ def top_next(model: Model, context: Input = (), k: int = 5) -> list[tuple[Any, f
     """The k likeliest next symbols, with their probabilities."""
     require_count("k", k)
     probabilities = model.next_proba(context)
-    return [
-        (model.alphabet_.symbols[code], float(probabilities[code]))
-        for code in np.argsort(-probabilities, kind="stable")[:k]
-    ]
+    return [(model.alphabet_.symbols[code], float(probabilities[code])) for code in largest(probabilities, k)]
 
 
 def continuations(model: Model, context: Input = (), length: int = 5, n: int = 5) -> list[tuple[Any, float]]:
@@ -44,7 +41,7 @@ def continuations(model: Model, context: Input = (), length: int = 5, n: int = 5
         elif n_expanded[len(codes)] < max(_MAX_EXPANSIONS, n):
             n_expanded[len(codes)] += 1
             probabilities = model._distribution_after(np.append(history, np.array(codes, np.int32)))
-            for code in np.argsort(-probabilities, kind="stable")[: max(_MAX_EXPANSIONS, n)].tolist():
+            for code in largest(probabilities, max(_MAX_EXPANSIONS, n)).tolist():
                 if probabilities[code] > 0:
                     heapq.heappush(heap, (cost - float(np.log(probabilities[code])), (*codes, code)))
     return found
@@ -79,8 +76,6 @@ def distance(a: Model, b: Model, length: int = 50_000, random_state: int | None 
 
 
 def _long_run(model: Model, length: int, seed: int | None) -> Sequences:
-    codes = np.concatenate(
-        list(model._draw(length, model._belief_after(np.empty(0, np.int32)), seed, 1, len(model.alphabet_)))
-    )
+    codes = np.concatenate(list(model._draw(length, model._belief(), seed, 1, len(model.alphabet_))))
     starts = np.append(0, np.flatnonzero(codes == model.alphabet_.end) + 1)
     return Sequences(np.insert(codes, starts, START), np.append(starts + np.arange(len(starts)), length + len(starts)))

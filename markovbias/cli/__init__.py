@@ -3,18 +3,28 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from .. import __version__
-from . import correction, fitting, models, plots, reproduce
 from .options import Parser
+
+_MODULES = {
+    "correction": ["correct", "learn-errors", "evaluate"],
+    "fitting": ["fit"],
+    "models": ["score", "classify", "sample", "inspect", "export"],
+    "plots": ["plot"],
+    "reproduce": ["reproduce"],
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="markovbias", description="Model symbol sequences, and repair corrupted text.")
     parser.add_argument("--version", action="version", version=f"markovbias {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (correction, fitting, models, plots, reproduce):
-        module.add_commands(commands)
+    argv = sys.argv[1:] if argv is None else argv
+    # Importing every command would take longer than correcting a sentence.
+    for module in [name for name, verbs in _MODULES.items() if argv and argv[0] in verbs] or _MODULES:
+        import_module(f".{module}", __name__).add_commands(commands)
     args = parser.parse_args(argv)
     try:
         args.run(args)

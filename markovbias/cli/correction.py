@@ -8,20 +8,18 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
+import markovbias as mb
+
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..correction.edits import Correction
 from ..correction.english import english
-from ..correction.evaluation import evaluate
 from ..errors import require
 from ..files import replacing
-from ..formats.collection import correct_folder
 from ..formats.pages import Page, is_markup, read_page_text
 from ..formats.reports import WRITERS, collection_html, collection_text
-from ..formats.rules import read_rules
 from ..formats.text import read_chunks, read_text, write_text
 from ..models.base import Model
-from ..models.machines import PredictionMachine
 from .options import (
     Args,
     Commands,
@@ -101,7 +99,7 @@ def _correct_collection(args: Args, corrector: Corrector) -> None:
         if name not in ("run", "jobs", "scheduler", "format", "output", "file", "output_dir")
     ]
     settings = str(zlib.crc32(repr([chosen, files]).encode()))
-    summary = correct_folder(
+    summary = mb.correct_folder(
         corrector, args.file, args.output_dir, encoding=args.encoding, settings=settings, client=args.scheduler
     )
     write_text(collection_text(summary) if args.format == "text" else collection_html(summary, args.file), args.output)
@@ -121,7 +119,7 @@ def evaluate_files(args: Args) -> None:
     """Measure a correction against the true text."""
     noisy, clean = read_page_text(args.noisy, args.encoding), read_page_text(args.clean, args.encoding)
     corrected = read_page_text(args.corrected, args.encoding) if args.corrected else _corrector(args).correct(noisy)
-    result = evaluate(noisy=noisy, clean=clean, corrected=corrected)
+    result = mb.evaluate(noisy=noisy, clean=clean, corrected=corrected)
     rates = ("CER", result.cer_before, result.cer_after), ("WER", result.wer_before, result.wer_after)
     print_table([("", "before", "after"), *((name, f"{before:.3%}", f"{after:.3%}") for name, before, after in rates)])
     print(f"\nedits: {result.edits_right:,} right, {result.edits_wrong:,} wrong, {result.edits_neutral:,} neutral")
@@ -153,7 +151,7 @@ def _add_corrector_options(parser: Parser) -> None:
 
 def _corrector(args: Args) -> Corrector:
     model = load_as(Model, args.model) if args.model else english()
-    if isinstance(model, PredictionMachine) and (args.automaton or args.search == "viterbi"):
+    if (args.automaton or args.search == "viterbi") and isinstance(model, mb.PredictionMachine):
         model = model.to_automaton()
     return Corrector(
         model,
@@ -171,7 +169,7 @@ def _corrector(args: Args) -> Corrector:
 def _channel(args: Args) -> Channel | None:
     if args.channel:
         saved = args.channel.endswith(".npz") or zipfile.is_zipfile(args.channel)
-        return load_as(Channel, args.channel) if saved else read_rules(args.channel, args.encoding)
+        return load_as(Channel, args.channel) if saved else mb.read_rules(args.channel, args.encoding)
     if args.lost:
         return _READY_MADE[args.lost]()
     return None if args.noise is None else Channel.uniform(args.noise)

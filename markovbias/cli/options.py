@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
+import markovbias as mb
+
 from ..errors import require
-from ..formats.arpa import read_arpa
 from ..formats.text import extension
-from ..storage import load
 
 Args: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -53,7 +53,7 @@ def run_options(args: Args) -> dict[str, Any]:
 
 
 def load_as(kind: type[Loaded], path: str) -> Loaded:
-    loaded = read_arpa(path) if extension(path) == "arpa" else load(path)
+    loaded = mb.read_arpa(path) if extension(path) == "arpa" else mb.load(path)
     if not isinstance(loaded, kind):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, but a {kind.__name__.lower()} is needed here")
     return loaded

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.automaton import Automaton
+from ..models.vlmm import VLMM
 from ..storage import load
 from .channel import Channel
 from .corrector import Corrector
@@ -14,8 +15,8 @@ from .edits import Correction
 @cache
 def english() -> Automaton:
     """The bundled model of English characters. It is loaded once, and cannot be changed."""
-    automaton: Automaton = load(Path(__file__).with_name("english.npz")).to_automaton()
-    return automaton
+    model = load(Path(__file__).with_name("english.npz"))
+    return VLMM.to_automaton(model)
 
 
 def correct(noisy: str, channel: Channel | None = None, **options: Any) -> Correction:

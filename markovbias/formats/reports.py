@@ -4,10 +4,12 @@ import html
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..correction.edits import Correction, Edit
-from .collection import CollectionSummary
+
+if TYPE_CHECKING:
+    from .collection import CollectionSummary
 
 Writer: TypeAlias = Callable[[Iterable[Correction], str], Iterator[str]]
 """Takes the pieces that `Corrector.correct_stream` yields, and the document's name."""
@@ -67,7 +69,7 @@ def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     yield f"</main>\n<p>Edits: {n_edits:,}</p>\n</html>\n"
 
 
-def collection_text(summary: CollectionSummary) -> Iterator[str]:
+def collection_text(summary: "CollectionSummary") -> Iterator[str]:
     yield f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {len(summary.skipped):,} skipped\n"
     yield "\nCommonest edits:\n"
     yield from (f"{count:9,}  {before!r} -> {after!r}\n" for before, after, count in summary.commonest_edits)
@@ -75,7 +77,7 @@ def collection_text(summary: CollectionSummary) -> Iterator[str]:
     yield from (f"{rate:9.2%}  {name}\n" for name, rate in summary.worst_pages)
 
 
-def collection_html(summary: CollectionSummary, name: str) -> Iterator[str]:
+def collection_html(summary: "CollectionSummary", name: str) -> Iterator[str]:
     yield _PAGE_START.format(name=_escaped(name))
     yield f"<p>{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits</p>\n"
     tables: dict[str, list[tuple[str, ...]]] = {

@@ -97,13 +97,17 @@ class Automaton(FiniteModel, kind="automaton"):
         return super()._belief_after(codes[-1 - self.memory :])
 
     def _distribution_after(self, codes: Array) -> Array:
-        return self._table.distribution(
-            walk.states_along(self._table.cells, self._start, codes[-1 - self.memory :])[-1]
-        )
+        last = slice(len(codes) - 1, len(codes))
+        return self._table.distribution(self._offsets_after(codes, last)[0])
+
+    def _offsets_after(self, codes: Array, block: slice) -> Array:
+        offsets = np.empty(block.stop - block.start, np.int32)
+        walk.walk(self._table.cells, self._start, self.memory, 0, codes, block.start, block.stop, offsets)
+        return offsets
 
     def _frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
-        drawn = np.concatenate(list(self._draw(2**11, Belief(self._machine()), 0, 1, len(self.alphabet_))))
+        drawn = np.concatenate(list(self._draw(2**11, self._belief(), 0, 1, len(self.alphabet_))))
         counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
         return np.asarray(counts / counts.sum())
 

@@ -24,7 +24,7 @@ from ..workers import Client, map_on
 from .dynamics import Dynamics
 from .scorer import Scorer
 
-_SYMBOLS_PER_BLOCK = 2**8  # a step of a large hidden Markov model takes a millisecond
+_SYMBOLS_PER_BLOCK = 2**8  # a step of a large net takes a millisecond
 _FORWARD_JOB = 2**12
 
 CostJob: TypeAlias = tuple[slice, Callable[[], Array]]
@@ -115,6 +115,9 @@ class Model(Storable):
         """A new kernel-side view of the model, for one thread. With `merge`, states in one cluster count as equal."""
         raise NotImplementedError
 
+    def _belief(self) -> Belief:
+        return Belief(self._machine())
+
     def _frequencies(self) -> Array:
         """Roughly how common each symbol is in clean sequences."""
         return self.next_proba()
@@ -133,7 +136,7 @@ class Model(Storable):
             yield slice(begin, end), partial(self._forward, codes[begin:end])
 
     def _forward(self, codes: Array) -> Array:
-        return _read(Belief(self._machine()), codes, self._unknown_cost)
+        return _read(self._belief(), codes, self._unknown_cost)
 
     def _price(
         self, codes: Array, use: Callable[[slice, Array], object], n_jobs: int | None, progress: Progress
@@ -189,7 +192,7 @@ class Model(Storable):
         return self._belief_after(codes).distribution()
 
     def _belief_after(self, codes: Array) -> Belief:
-        belief = Belief(self._machine())
+        belief = self._belief()
         _read(belief, codes, self._unknown_cost)
         return belief
 

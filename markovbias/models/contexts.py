@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 from ..alphabet import Alphabet
-from ..arrays import Array
+from ..arrays import Array, largest
 from .table import Table
 from .trie import Trie
 
@@ -63,7 +63,7 @@ def context_label(context: Context) -> str:
 
 
 def likeliest(distribution: Array, alphabet: Alphabet, n: int = 3) -> str:
-    codes = (-distribution).argsort(kind="stable")[:n]
+    codes = largest(distribution, n)
     return ", ".join(f"{alphabet.symbols[code]!r} {distribution[code]:.2f}" for code in codes)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import vectors
 from .._core.kmeans import Codebook, Seeder, cluster_sums
-from ..arrays import Array, Seed
+from ..arrays import Array, Seed, largest
 from ..blocks import Progress, reporting, run_blocks, spans
 from ..errors import require, require_count
 from ..estimator import Estimator
@@ -127,7 +127,7 @@ def _means(points: Array, labels: Array, distances: Array, centres: Array) -> Ar
     means: Array = centres + cluster_sums(points, labels, centres) / sizes.clip(1)[:, None]
     empty = np.flatnonzero(sizes == 0)
     if len(empty):
-        means[empty] = points[np.argsort(-distances, kind="stable")[: len(empty)]]
+        means[empty] = points[largest(distances, len(empty))]
     return means
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 import numpy as np
 
 from .._core import closure, surprise
-from ..arrays import Array
+from ..arrays import Array, largest
 from ..sequences import START
 from .trie import Trie
 
@@ -69,7 +69,7 @@ def most_surprising(trie: Trie, selected: Array, surprise_of: Array, n_nodes: in
     """
     lasting = greatest_below(trie, np.where(selected, surprise_of, -1))
     kept = np.zeros_like(selected)
-    kept[np.argsort(-lasting, kind="stable")[:n_nodes]] = True
+    kept[largest(lasting, n_nodes)] = True
     return kept & selected
 
 

@@ -1,11 +1,11 @@
 """Hidden Markov models extracted from a prediction machine's clusters."""
 
+from functools import cached_property
 from typing import NoReturn, Self
 
 import numpy as np
 
-from .._core.machine import Machine
-from .._core.stochastic import StochasticMachine
+from .._core.stochastic import Forward, StochasticMachine
 from ..alphabet import Alphabet
 from ..arrays import Array, bounds_of, into_costs, owners, ranges
 from ..errors import require
@@ -72,9 +72,16 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
     def _emission_costs(self) -> Array:
         return self._emissions.dense(np.arange(self.n_states) + 1)[0]
 
-    def _machine(self, merge: bool = False) -> Machine:
+    def _machine(self, merge: bool = False) -> StochasticMachine:
         table = self._emissions
         return StochasticMachine(self._first, self._target, self._cost, table.cells, table.offsets[1:], table.n_symbols)
+
+    def _belief(self) -> Forward:
+        return Forward(self._machine(), self._probability)
+
+    @cached_property
+    def _probability(self) -> Array:
+        return np.asarray(np.exp(-self._cost.clip(0, 200), dtype=np.float64))
 
     def _steps(self) -> NoReturn:
         raise ValueError("a stochastic automaton is in many states at once; take the scorer of its prediction machine")

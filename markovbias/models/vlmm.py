@@ -11,10 +11,9 @@ import numpy as np
 
 from .._core.belief import Belief
 from .._core.machine import Machine
-from .._core.walk import states_along
 from ..alphabet import Alphabet
-from ..arrays import Array
-from ..blocks import Progress, reporting
+from ..arrays import Array, ranges
+from ..blocks import Progress, reporting, run_blocks, spans
 from ..errors import require, require_choice, require_count
 from ..sequences import UNKNOWN, Input, Sequences, Unit
 from ..storage import Record, checked_flags, checked_integers
@@ -48,6 +47,8 @@ class VLMM(Learner, kind="vlmm"):
         n_jobs: Threads; all cores by default. It never changes a result.
         progress: True for a bar, or a function of the work done and the total.
     """
+
+    _depth_at: Array | None  # worked out when it is first needed
 
     def __init__(
         self,
@@ -122,21 +123,33 @@ class VLMM(Learner, kind="vlmm"):
     def _truncated_cost(self, X: Input) -> tuple[float, int]:
         """With marks, every symbol has its whole history, so none is left out."""
         sequences = self.alphabet_.encode(X)
-        place = np.arange(len(sequences.codes)) - sequences.bounds[:-1].repeat(np.diff(sequences.bounds))
-        counted = (sequences.codes >= UNKNOWN) & (place > (0 if self.alphabet_.marks else self.depth_))
-        require(counted.any(), "no sequence is longer than the tree is deep")
-        return float(self._costs(sequences.codes, self.n_jobs)[counted].sum(dtype=np.float64)), int(counted.sum())
+        costs, counted = self._costs(sequences.codes, self.n_jobs), sequences.codes >= UNKNOWN
+        n_left_out = np.diff(sequences.bounds).clip(max=1 if self.alphabet_.marks else 1 + self.depth_)
+        counted[ranges(sequences.bounds[:-1], n_left_out)] = False
+        require(n_counted := np.count_nonzero(counted), "no sequence is longer than the tree is deep")
+        return float(costs.sum(dtype=np.float64, where=counted)), int(n_counted)
 
     @property
     def _end(self) -> int | None:
         return self.alphabet_.end if self.alphabet_.marks else None
 
     def _context_depths(self, codes: Array) -> Array:
-        table = self._automaton._table
-        states = table.states_at(states_along(table.cells, self._automaton._start, codes))
-        while len(passing := np.flatnonzero(~self._selected[states])):
-            states[passing] = self._trie.link[states[passing]]
-        return self._trie.depths(states)
+        if self._depth_at is None:
+            self._depth_at = self._depths_by_offset()
+        depths, depth_at = np.empty(len(codes), np.int32), self._depth_at
+
+        def look_up(block: slice) -> None:
+            depths[block] = depth_at.take(self._automaton._offsets_after(codes, block))
+
+        run_blocks(look_up, spans(len(codes), 2**16), self.n_jobs)
+        return depths
+
+    def _depths_by_offset(self) -> Array:
+        """A state that is only passed through predicts as its longest selected suffix does."""
+        depths, table = np.zeros(self._trie.n_states, np.int16), self._automaton._table
+        for depth, level in enumerate(self._trie.level_spans()):
+            depths[level] = np.where(self._selected[level], depth, depths.take(self._trie.link[level]))
+        return depths.repeat(np.diff(table.first) + 1)
 
     def _with_contexts(self, kept: Array) -> Self:
         pruned = self._unfitted_copy()
@@ -237,7 +250,7 @@ class VLMM(Learner, kind="vlmm"):
     def _set_tree(self, trie: Trie, selected: Array, smoothing: Smoothing) -> None:
         self._trie, self._selected, self._smoothing = trie, selected, smoothing
         table = smoothing.rows(trie, selected, trie.target, self.n_jobs).pack(trie.n_symbols, self.n_jobs)
-        self._automaton = Automaton(self.alphabet_, table, trie.depth)
+        self._automaton, self._depth_at = Automaton(self.alphabet_, table, trie.depth), None
 
     def _surprises(self) -> Array:
         return selection.surprises(self._trie, self._windows, self._gamma)
