@@ -196,6 +196,13 @@ def test_a_line_break_is_not_moved_across_chapters():
         assert len(view.edits([Change(5, 6, "", 1)], chapters.Chapter(view.raw, 0, 0, end))) == n_edits
 
 
+@pytest.mark.parametrize("line_end", ["\n", "-\n'", "\r\n"])
+def test_a_text_that_hyphenates_gets_its_hyphen_back(corrector, line_end):
+    noisy = NOISY.replace("evening", "even-\ning").replace("toge ther", f"toge{line_end}ther")
+    corrected = corrector.correct(noisy).corrected.replace("\r", "")
+    assert corrected == CLEAN.replace("evening", "even-\ning").replace("together", "toge-\nther")
+
+
 def test_any_text_survives(corrector, rng):
     bits = [*"aeo rnlI1-.'’\n\r\t\u00ad\u0301\ufeffſé<>_\ud800😀", "the ", "tbe ", "-\n", "hovse"]
     for _ in range(15):

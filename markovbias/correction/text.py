@@ -78,10 +78,11 @@ class TextView:
         self._decomposed = bool((flags & MARK).any()) and self._compose(points, flags, absorbed)
         if self._decomposed:
             seen, flags = self._read(points)
+        self._hyphenates = False
         for match in _HYPHEN_AT_LINE_END.finditer(raw):
             before, after = raw[max(match.start() - 2, 0) : match.start()], raw[match.end() : match.end() + 1]
             if any(map(str.isalpha, before[-1 - absorbed[match.start()] :])) and after.isalpha():
-                flags[match.start() + 1 : match.end() + 1] = HIDDEN
+                flags[match.start() + 1 : match.end() + 1], self._hyphenates = HIDDEN, True
 
         shown = np.flatnonzero((flags & HIDDEN == 0) & ~absorbed)
         is_space = flags[shown] & SPACE > 0
@@ -163,6 +164,11 @@ class TextView:
                 if (at := after.find(" ", searched)) >= 0:
                     pieces[at], searched = line_break, at + 1
                     continue
+                if self._hyphenates:  # then the break is in its place, and it is the hyphen that was misread
+                    head, tail = after[: i - first], after[i - first :]
+                    splits_word = (self.text[first - 1] + head)[-1].isalpha() and (tail + self.text[stop])[0].isalpha()
+                    is_only_break = len(_LINE_BREAK.findall(self.raw[start:end])) == 1
+                    return [(start, end, f"{head}-{line_break}{tail}")] if splits_word and is_only_break else []
                 # The halves of a word are joined by moving the break to the next space on the line.
                 space = self.text.find(" ", stop, stop + 60)
                 while space in touched:
