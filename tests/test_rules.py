@@ -115,6 +115,15 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
     assert report.edits_right > 20 * report.edits_wrong
 
 
+def test_pairs_show_which_marks_are_noise(tmp_path):
+    clean, kept = "The king sent his servants to the house. " * 20, " See www.ho.se or ho.se.org for 1.5"
+    noisy = clean.replace("house", "ho.se", 10)
+    mb.Channel.from_pairs(noisy=noisy, clean=clean).save(tmp_path / "channel.npz")
+    assert mb.correct(noisy + kept, mb.load(tmp_path / "channel.npz")).corrected == clean + kept
+    channel = mb.Channel.from_pairs(noisy=noisy + "os.path " * 40, clean=clean + "os.path " * 40)
+    assert mb.correct(noisy, channel).corrected == noisy
+
+
 def test_pairs_that_are_not_the_same_text(bible):
     for noisy, clean, message in (
         (bible[0][:900_000], bible[0][900_000:1_800_000], "not the same text"),

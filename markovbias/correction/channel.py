@@ -36,6 +36,7 @@ class Channel(Storable, kind="channel"):
     model_weight: float = 1
     min_confidence: float = 0
     error_rate: float = 0  # the misread letters per character that a draft finds in text like the pairs
+    _false_marks: frozenset[str] = frozenset()  # see `protection.false_marks`
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
@@ -136,6 +137,7 @@ class Channel(Storable, kind="channel"):
             "model_weight": self.model_weight,
             "min_confidence": self.min_confidence,
             "error_rate": self.error_rate,
+            "false_marks": sorted(self._false_marks),
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
 
@@ -146,4 +148,5 @@ class Channel(Storable, kind="channel"):
         require_choice("the style", record["style"], "plain", "text", "loss")
         weight, gate, rate = (float(record[name]) for name in ("model_weight", "min_confidence", "error_rate"))
         require(0.01 <= weight <= 100 and 0 <= gate <= 1 and 0 <= rate <= 1, "a setting is out of range")
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate)
+        marks = frozenset(filter(None, map(str, record.get("false_marks", ()))))
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate, marks)

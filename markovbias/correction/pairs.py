@@ -14,6 +14,7 @@ from .corrector import Corrector
 from .evaluation import edit_gains
 from .glyphs import look_alikes
 from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, VISIBLE_SHARE, is_misreading, substring_counts
+from .protection import false_marks
 from .ruleset import MAX_SPAN, RuleSet
 
 _WEIGHTS = (0.8, 0.9, 1.0)
@@ -31,6 +32,7 @@ def learn_channel(
     with reporting(progress, len(_WEIGHTS) + 2, "learning") as advance:
         pieces = aligned_pieces(noisy, clean)
         channel = Channel(_count_rules(pieces), "text", 0, MODEL_WEIGHT, MIN_CONFIDENCE, _visible_error_rate(pieces))
+        channel = replace(channel, _false_marks=false_marks(*map("".join, zip(*pieces))))
         advance(2)
         if len(pieces) < _LEAST_TO_CALIBRATE:
             return channel

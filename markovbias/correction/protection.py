@@ -1,8 +1,10 @@
 """What a corrector leaves alone."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -18,9 +20,12 @@ _NUMBER = r"""
   | \d (?<=[A-Z]{2}\d) (?![a-z]) | \d (?<=[^\W\d_]-\d)                    # MP3, F-4
   | \d (?![\w']) (?<![a-z][058]) (?<!l1) | \d (?!\w) (?<=[A-Z][a-z]{2}\d)    # sha1 and Sox5, but not wa5
 """
-_CODE = r"""
-    : // | @ \w | \# (?<!\S\#) \w\w | _ (?<=[^\W_]_) [^\W_] | __ | \\ \w\w | = (?<=\w=) \S | `
+_ADDRESS = r"""
+    : // | @ \w | \. (?<=www\.) \w | \. (?<=[a-z]{2}\.) (?:com|org|net|edu|gov)\b
   | / (?<=\w\w/) \w\w+ [/.] \w | / (?<=[ ~.]/) \w\w+ /                    # paths
+"""
+_CODE = r"""
+    \# (?<!\S\#) \w\w | _ (?<=[^\W_]_) [^\W_] | __ | \\ \w\w | = (?<=\w=) \S | `
   | \. (?<=[a-z]{2}\.) [a-z]{2}                                            # dotted names
   | \( (?<=[a-z]{2}\() [\w,\ ]{0,40} \) | - (?<=\ -) - [a-z]{2}           # calls and options
 """
@@ -31,7 +36,7 @@ _MARKUP = re.compile(
       | ``` (?s:.){0,20000}? ``` | `[^`\n]{1,200}` | \{ [\w.:!]{0,50} \}""",
     re.VERBOSE,
 )
-_TOKEN_MARKS = re.compile(f"{_NUMBER}|{_CODE}", re.VERBOSE)
+_TOKEN_MARKS = re.compile(f"(?P<address>{_ADDRESS})|{_NUMBER}|{_CODE}", re.VERBOSE)
 # Without pairs there is no evidence that such punctuation is noise.
 _DELIBERATE = re.compile(
     r"""\n [\ \t]* [-*•–—] \  | ` [^`'\n]{1,200} '+ | / (?<=\w\w/) \w\w
@@ -42,7 +47,9 @@ _DELIBERATE = re.compile(
     re.VERBOSE,
 )
 _CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")
+_DIGITS = re.compile(r"\d[.,:/-]?\d")
 _RUN_TOGETHER = re.compile(r"\d[\d.,:/-]*\d|(?:https?://|www\.)[!-~]+|[\w.+-]{1,40}@[\w.-]+")
+_LEAST_EXCESS, _RATIO = 3, 1.25
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Protection:
     words: frozenset[str] = frozenset()  # in lower case
     cautious: bool = False
     has_spaces: bool = True  # if not, tokens are whole sentences, and only the very spans are protected
+    false_marks: frozenset[str] = frozenset()  # shapes that do not protect their token
 
     def mask(self, view: TextView) -> Array:
         """Which characters of the view must not be edited."""
@@ -58,7 +66,7 @@ class Protection:
         if self.cautious:
             protected |= view.positions(_spans([_DELIBERATE], view.raw))
         if self.has_spaces:
-            marks = view.positions(_spans((_TOKEN_MARKS, _CAMEL_CASE), view.raw, first_only=True))
+            marks = view.positions((at, at + 1) for at, shape in _marks(view.raw) if shape not in self.false_marks)
             protected |= _whole_tokens(view, marks | (view.flags & FOREIGN > 0))
         else:
             protected |= view.positions((a + 1, b) for a, b in _spans([_RUN_TOGETHER], view.raw))
@@ -70,9 +78,30 @@ class Protection:
         return protected
 
 
-def _spans(patterns: Iterable[re.Pattern[str]], text: str, first_only: bool = False) -> list[tuple[int, int]]:
-    matches = (match for pattern in patterns for match in pattern.finditer(text))
-    return [(match.start(), match.start() + 1 if first_only else match.end()) for match in matches]
+def false_marks(noisy: str, clean: str) -> frozenset[str]:
+    """The shapes that look like numbers or code, but that these pairs show to be often misreadings."""
+    read, meant = (Counter(shape for _, shape in _marks(text) if shape) for text in (noisy, clean))
+    return frozenset(shape for shape, count in read.items() if count >= _LEAST_EXCESS + _RATIO * meant[shape])
+
+
+def _marks(text: str) -> Iterator[tuple[int, str]]:
+    """Where a token shows itself to be no word, with the shape there, such as `a.a` or `A8 `.
+
+    An address or a number of several digits has no shape, so that it is always protected.
+    """
+    for match in chain(_TOKEN_MARKS.finditer(text), _CAMEL_CASE.finditer(text)):
+        at = match.start()
+        left, mark, right = _kind(text[at - 1 : at]), text[at], _kind(text[at + 1 : at + 2])
+        is_certain = match.lastgroup or (left in " ." and _DIGITS.match(text, at))
+        yield at, "" if is_certain else left + ("A" if mark.isupper() else mark) + right
+
+
+def _kind(char: str) -> str:
+    return "A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else "." if char.strip() else " "
+
+
+def _spans(patterns: Iterable[re.Pattern[str]], text: str) -> list[tuple[int, int]]:
+    return [match.span() for pattern in patterns for match in pattern.finditer(text)]
 
 
 def _whole_tokens(view: TextView, marks: Array) -> Array:

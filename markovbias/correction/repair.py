@@ -105,6 +105,7 @@ class TextDecoder:
             frozenset(() if is_loss else WORD.findall(trusted.lower())),
             cautious=channel is None,
             has_spaces=not (is_loss and given and " " in given.symbols),
+            false_marks=channel._false_marks if channel else frozenset(),
         )
         self.collection = Experience()
 
