@@ -115,6 +115,16 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
     assert report.edits_right > 20 * report.edits_wrong
 
 
+def test_pairs_allow_errors_that_they_do_not_show():
+    clean = "The king sent his servants to the house. " * 200
+    noisy = clean.replace("k", "#", 2).replace("v", "#", 2).replace("u", "#", 2).replace("g", "%", 2)
+    rules = {
+        (rule.clean, rule.noisy): rule.probability for rule in mb.Channel.from_pairs(noisy=noisy, clean=clean).rules()
+    }
+    assert rules["k", "#"] > rules["g", "#"] > 0
+    assert ("k", "%") not in rules
+
+
 def test_pairs_show_which_marks_are_noise(tmp_path):
     clean, kept = "The king sent his servants to the house. " * 20, " See www.ho.se or ho.se.org for 1.5"
     noisy = clean.replace("house", "ho.se", 10)

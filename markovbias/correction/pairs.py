@@ -1,8 +1,9 @@
 """Learning a channel from noisy text and its correction."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -22,7 +23,8 @@ _GATES = np.arange(0.4, 0.96, 0.05).round(2)
 _LEAST_TO_CALIBRATE = 16  # pieces
 _MOST_HELD_OUT = 20
 _HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
-_DISCOUNT = 0.6
+_DISCOUNT, _LONG_DISCOUNT = 0.6, 0.85
+_LEAST_UNSEEN = 2e-6  # a rarer rule would hardly ever win, and it slows the search
 _LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
 
 
@@ -77,7 +79,7 @@ def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
 
     text = "".join(clean for _, clean in pieces)
     chances = substring_counts(text)
-    rules = {sides: (count - _DISCOUNT) / (chances(sides[0]) + 10) for sides, count in errors.items()}
+    rules = {sides: count / (chances(sides[0]) + 10) for sides, count in _smoothed(errors, chances).items()}
     rate = (errors.total() + 1) / (len(text) + 100)
     characters = sorted(set(text))
     for sides, weight in look_alikes("".join(characters)).items():  # what a small sample has not shown may still happen
@@ -90,6 +92,23 @@ def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
                 rules[left + clean + right, left + noisy + right] = probability
     keep = {char: max(1 - changed[char] / (chances(char) + 2), 0.05) for char in characters}
     return RuleSet.of({sides: min(p, 1) for sides, p in rules.items()}, keep, characters)
+
+
+def _smoothed(errors: Counter[tuple[str, str]], chances: Callable[[str], int]) -> dict[tuple[str, str], float]:
+    """Discount the counts, and share out what that saves, as Kneser and Ney do.
+
+    A character that is misread in many ways may well be misread in another, and likeliest as what many others become.
+    """
+    counts = {sides: n - (_DISCOUNT if len(sides[0]) < 2 else _LONG_DISCOUNT) for sides, n in errors.items()}
+    simple = [(clean, noisy) for clean, noisy in errors if len(clean) == 1 and 1 <= len(noisy) <= 2]
+    sources, results = Counter(clean for clean, _ in simple), Counter(noisy for _, noisy in simple)
+    for clean, noisy in product(
+        [clean for clean in sources if chances(clean) > 100], [noisy for noisy in results if results[noisy] > 2]
+    ):
+        share = _DISCOUNT * sources[clean] * results[noisy] / len(simple)
+        if clean not in noisy and ((clean, noisy) in counts or share > _LEAST_UNSEEN * chances(clean)):
+            counts[clean, noisy] = counts.get((clean, noisy), 0) + share
+    return counts
 
 
 def _short_differences(noisy: str, clean: str) -> Iterator[tuple[int, int, int, int]]:
