@@ -8,6 +8,8 @@ import pytest
 import slow
 
 import markovbias as mb
+from markovbias.correction.judge import fitted_judge, judged
+from markovbias.correction.text import Change
 
 RULES = [
     ([0], [1, 2], 0.2),
@@ -113,6 +115,15 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
     )
     assert report.errors_removed > 0.9
     assert report.edits_right > 20 * report.edits_wrong
+    assert loaded._judge == channel._judge != {}
+
+
+def test_an_edit_that_did_harm_on_pairs_loses_confidence():
+    text, changes = " tbe end. so ", [Change(2, 3, "h", 0.8), Change(8, 9, ",", 0.8)]
+    weights = fitted_judge(text, changes * 30, np.array([1, -1] * 30))
+    helpful, harmful = judged(text, changes, weights)
+    assert harmful.confidence < 0.2 and helpful.confidence > 0.9
+    assert judged(text, changes, fitted_judge(text, [], np.zeros(0))) == changes
 
 
 def test_pairs_allow_errors_that_they_do_not_show():

@@ -1,8 +1,8 @@
 """How clean symbols become noisy ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -37,6 +37,7 @@ class Channel(Storable, kind="channel"):
     min_confidence: float = 0
     error_rate: float = 0  # the misread letters per character that a draft finds in text like the pairs
     _false_marks: frozenset[str] = frozenset()  # see `protection.false_marks`
+    _judge: Mapping[str, float] = field(default_factory=dict)  # see `judge.fitted_judge`
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
@@ -138,6 +139,7 @@ class Channel(Storable, kind="channel"):
             "min_confidence": self.min_confidence,
             "error_rate": self.error_rate,
             "false_marks": sorted(self._false_marks),
+            "judge": list(self._judge.items()),
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
 
@@ -149,4 +151,6 @@ class Channel(Storable, kind="channel"):
         weight, gate, rate = (float(record[name]) for name in ("model_weight", "min_confidence", "error_rate"))
         require(0.01 <= weight <= 100 and 0 <= gate <= 1 and 0 <= rate <= 1, "a setting is out of range")
         marks = frozenset(filter(None, map(str, record.get("false_marks", ()))))
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate, marks)
+        judge = {str(name): float(value) for name, value in record.get("judge", ())}
+        require(all(abs(value) <= 100 for value in judge.values()), "a weight is out of range")
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate, marks, judge)

@@ -14,14 +14,16 @@ from .channel import Channel
 from .corrector import Corrector
 from .evaluation import edit_gains
 from .glyphs import look_alikes
+from .judge import fitted_judge, judged
 from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, VISIBLE_SHARE, is_misreading, substring_counts
 from .protection import false_marks
 from .ruleset import MAX_SPAN, RuleSet
+from .text import Change
 
 _WEIGHTS = (0.8, 0.9, 1.0)
 _GATES = np.arange(0.4, 0.96, 0.05).round(2)
 _LEAST_TO_CALIBRATE = 16  # pieces
-_MOST_HELD_OUT = 20
+_MOST_HELD_OUT, _RUN = 64, 4
 _HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
 _DISCOUNT, _LONG_DISCOUNT = 0.6, 0.85
 _LEAST_UNSEEN = 2e-6  # a rarer rule would hardly ever win, and it slows the search
@@ -40,24 +42,26 @@ def learn_channel(
             return channel
 
         # A stand-in model that has not seen the held-out text, as the user's will not have seen theirs.
-        n_held_out = min(len(pieces) // 8, _MOST_HELD_OUT)
-        held_out = set(np.linspace(0, len(pieces), n_held_out, endpoint=False, dtype=int).tolist())
+        # Runs of pieces are held out, since neighbours share their names.
+        n_runs = -(-min(len(pieces) // 4, _MOST_HELD_OUT) // _RUN)
+        starts = np.linspace(0, len(pieces), n_runs, endpoint=False, dtype=int).tolist()
+        held_out = {start + k for start in starts for k in range(_RUN)}
         rest = [piece for i, piece in enumerate(pieces) if i not in held_out]
         model = VLMM(unit="char", n_jobs=n_jobs).fit([piece[1] for piece in rest[:: 1 + len(rest) // 2000]])
         trial = replace(channel, _rules=_count_rules(rest), min_confidence=0)
         noisy_text, clean_text = map("".join, zip(*(pieces[i] for i in sorted(held_out))))
-        scores: dict[tuple[float, float], float] = {}
+        candidates = []
         for weight in _WEIGHTS:
             edits = Corrector(model, replace(trial, model_weight=weight), n_jobs=n_jobs).correct(noisy_text).edits
-            gains, confidences = (
-                np.array(edit_gains(noisy_text, clean_text, edits)),
-                np.array([e.confidence for e in edits]),
-            )
+            gains = np.array(edit_gains(noisy_text, clean_text, edits))
+            changes = [Change(edit.start, edit.end, edit.after, edit.confidence) for edit in edits]
+            judge = fitted_judge(noisy_text, changes, gains)
+            confidences = np.array([change.confidence for change in judged(noisy_text, changes, judge)])
             worth = np.where(gains < 0, _HARM * gains, gains)
-            scores |= {(weight, float(gate)): worth[confidences >= gate].sum() for gate in _GATES}
+            candidates += [(worth[confidences >= gate].sum(), gate, weight, judge) for gate in _GATES.tolist()]
             advance(1)
-    weight, gate = max(scores, key=lambda each: (scores[each], each[1]))
-    return replace(channel, model_weight=weight, min_confidence=gate)
+    _, gate, weight, judge = max(candidates, key=lambda each: each[:2])
+    return replace(channel, model_weight=weight, min_confidence=gate, _judge=judge)
 
 
 def _visible_error_rate(pieces: list[tuple[str, str]]) -> float:

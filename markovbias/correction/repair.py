@@ -23,6 +23,7 @@ from .chapters import CHAPTERS_AHEAD, Chapter, waves
 from .edits import Edit
 from .evidence import WORD, Experience, calibrated, confidence_costs, local_costs
 from .glyphs import NOISE
+from .judge import judged
 from .prior import MODEL_WEIGHT, ErrorCounts, Prior
 from .protection import Protection
 from .rules import CompiledRules
@@ -137,7 +138,8 @@ class TextDecoder:
 
     def _changes(self, study: _Study, found: Changes) -> list[Change]:
         text = study.draft.view.text
-        return calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probabilities)
+        changes = calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probabilities)
+        return judged(text, changes, self._channel._judge) if self._channel else changes
 
     def _draft(
         self, chapter: Chapter, seen: ErrorCounts, document: Experience, collection: Experience, n_jobs: int | None
