@@ -26,6 +26,7 @@ _LEAST_TO_CALIBRATE = 16  # pieces
 _MOST_HELD_OUT, _RUN = 64, 4
 _HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
 _DISCOUNT, _LONG_DISCOUNT = 0.6, 0.85
+_LEAST_LONG_LOSS = 4  # a rule for lost characters is tried at every position, so it has to earn its time
 _LEAST_UNSEEN = 2e-6  # a rarer rule would hardly ever win, and it slows the search
 _LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
 
@@ -92,7 +93,7 @@ def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
     for (left, clean, noisy, right), count in in_context.items():
         if count >= _LEAST_IN_CONTEXT:
             probability = (count - 1) / (chances(left + clean + right) + 10)
-            if probability > _LEAST_LIFT * rules[clean, noisy]:
+            if probability > _LEAST_LIFT * rules.get((clean, noisy), 0):
                 rules[left + clean + right, left + noisy + right] = probability
     keep = {char: max(1 - changed[char] / (chances(char) + 2), 0.05) for char in characters}
     return RuleSet.of({sides: min(p, 1) for sides, p in rules.items()}, keep, characters)
@@ -103,7 +104,11 @@ def _smoothed(errors: Counter[tuple[str, str]], chances: Callable[[str], int]) -
 
     A character that is misread in many ways may well be misread in another, and likeliest as what many others become.
     """
-    counts = {sides: n - (_DISCOUNT if len(sides[0]) < 2 else _LONG_DISCOUNT) for sides, n in errors.items()}
+    counts = {
+        (clean, noisy): count - (_DISCOUNT if len(clean) < 2 else _LONG_DISCOUNT)
+        for (clean, noisy), count in errors.items()
+        if noisy or len(clean) < 2 or count >= _LEAST_LONG_LOSS
+    }
     simple = [(clean, noisy) for clean, noisy in errors if len(clean) == 1 and 1 <= len(noisy) <= 2]
     sources, results = Counter(clean for clean, _ in simple), Counter(noisy for _, noisy in simple)
     for clean, noisy in product(
