@@ -11,6 +11,7 @@ import pytest
 
 import markovbias as mb
 from markovbias.correction import chapters
+from markovbias.correction.evidence import calibrated
 from markovbias.correction.text import Change, Style, TextView
 
 CLEAN = (
@@ -179,6 +180,19 @@ def test_it_gets_better_on_a_book_and_on_a_collection(bible, bible_model):
     assert alone[:3] == [corrector.correct(line) for line in noisy[:3]]
     assert removed(corrector.correct("\n".join(noisy)).corrected.split("\n")) > removed(alone) + 0.05
     assert removed(corrector.adapted_to(iter(noisy)).correct_many(noisy)) > removed(alone) + 0.05
+
+
+def test_broken_letters_are_suspected_only_in_a_noisy_text(corrector):
+    assert not corrector.correct(f"{NOISY} They did not tJiink of it.").corrected.endswith("think of it.")
+    errors = " ".join(misread(CLEAN, 0.3, seed) for seed in range(8))
+    assert corrector.correct(f"{errors} They did not tJiink of it.").corrected.endswith("think of it.")
+
+
+def test_a_common_word_may_still_have_lost_its_capital():
+    def confidence(text, after):
+        return calibrated(text, [Change(1, 2, after, 0.99)], lambda word: 50 * (word in text), {})[0].confidence
+
+    assert confidence(" so ", "S") > 0.9 > 0.1 > confidence(" to ", "T")
 
 
 def test_chunks_and_threads_change_nothing(bible):

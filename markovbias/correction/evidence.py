@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from .glyphs import is_shrunk_capital
 from .prior import ErrorCounts, is_misreading
 from .text import Change
 
@@ -21,7 +22,8 @@ _REACHES = (20_000, 2000, 300, 40)  # from a chapter down to a line; each rate i
 _OWN_REACH = 4
 _PRIOR_ERRORS = 2
 _SLOPES, _USUAL_SLOPE = np.linspace(-2, 10, 25), 3
-_TEMPERING = 0.65  # models are surer than they should be: this makes 0.9 mean nine times in ten
+_TEMPERING = 0.58  # models are surer than they should be: this makes 0.9 mean nine times in ten
+_RECURRENCE_TEMPERING = 0.88
 
 
 @dataclass(frozen=True)
@@ -101,10 +103,12 @@ def calibrated(
                 left -= 1
             while text[right].isalnum() and right - end < 30:
                 right += 1
-            if (n_read := count(text[left:right])) > 1:
+            # A word recurs in small letters whether or not it needs a capital here.
+            if (n_read := count(text[left:right])) > 1 and not is_shrunk_capital(after, text[start:end]):
                 n_meant = min(map(count, WORD.findall(text[left:start] + after + text[end:right])), default=n_read)
                 if n_meant <= 3 * n_read:
-                    odds *= _chance_of_recurring(n_read, n_meant, probabilities.get((after, text[start:end]), 1e-4))
+                    probability = probabilities.get((after, text[start:end]), 1e-4)
+                    odds *= _chance_of_recurring(n_read, n_meant, probability) ** _RECURRENCE_TEMPERING
             confidence = odds / (1 + odds)
         result.append(Change(start, end, after, confidence))
     return result

@@ -35,6 +35,11 @@ def base_letter(letter: str) -> str:
     return _STROKED.get(letter) or unicodedata.normalize("NFD", letter)[0]
 
 
+def is_shrunk_capital(clean: str, noisy: str) -> bool:
+    """Whether a capital was read as a small letter that differs from it only in size."""
+    return len(noisy) == 1 and noisy in _SAME_SHAPE_IN_BOTH_CASES and clean == noisy.upper()
+
+
 @cache
 def accented_letters() -> dict[str, str]:
     """The Latin and Greek letters that have accents, each with its base letter."""

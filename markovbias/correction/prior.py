@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import permutations, product
 
 import numpy as np
@@ -23,6 +24,10 @@ _RULE_EVIDENCE = 0.3  # how many errors of a kind must be expected before its ow
 _LEAST_CONFIDENCE = 0.67
 _MOST_GROWTH = 3  # of a rule that misreads no letter
 _SPECKS = ".,'-"
+_SHARDS = "'!;:/()<>*^?[]«»"
+_STROKES = "ilrtfjcnIJT1", "ilrtjnaoI>."  # what the left and the right half of a broken letter may be read as
+_BROKEN_RATE = 0.003
+_POOR_PRINT = 30  # misread letters, from which a text is surely OCR, and has errors that its drafts miss
 
 
 def is_misreading(clean: str, noisy: str) -> bool:
@@ -71,6 +76,16 @@ class Prior:
         self.rates |= {sides: weight / 2 for sides, weight in self.look_alikes.items()}
         self.native = {char for sides in self.rates for char in "".join(sides)} - NOISE
         self.clean_sides = {clean for clean, _ in self.rates}
+        self._letters, self._frequencies = letters, frequencies
+
+    @cached_property
+    def rates_in_poor_print(self) -> dict[tuple[str, ...], float]:
+        """With the many ways in which a worn letter can break up, which are worth trying only in a noisy text."""
+        capitals = list(filter(str.isupper, self._letters))
+        shards = [*capitals, *(mark for mark in _SHARDS if mark in self._frequencies)]
+        broken = list(map("".join, product(*_STROKES)))
+        rules = (sides for sides in product(self._letters, shards + broken) if sides[0] not in sides[1])
+        return dict.fromkeys(rules, _BROKEN_RATE) | self.rates
 
 
 @dataclass(frozen=True)
@@ -126,14 +141,17 @@ class ErrorCounts:
         # Until a text has shown itself to be OCR, only letters that look alike are suspected.
         n_misread = self.n_misread
         noisiness = (n_misread + 0.02) / (n_misread + 2)
-        for sides, share in (dict.fromkeys(self.errors, 0.0) | prior.rates).items():
+        is_poor = n_misread >= _POOR_PRINT
+        rates = prior.rates_in_poor_print if is_poor else prior.rates
+        for sides, share in (dict.fromkeys(self.errors, 0.0) | rates).items():
             clean, noisy = sides
             if present.issuperset(noisy) and ("|" not in noisy or n_misread >= 1):  # a bar may well be meant
                 expected = rate * share * (1 if sides in prior.look_alikes and clean.isalpha() else noisiness)
                 # A kind of error must recur if it is new, or if the text is so short that one edit would sway it.
                 seen = max(self.errors.get(sides, 0) - (50 / (50 + n_misread) if share else 1), 0)
                 weight = _RULE_EVIDENCE / (rate * max(share, 0.02))
-                probability = min((seen + weight * expected) / (self.chances[clean] + weight), 0.9)
+                found = VISIBLE_SHARE if is_poor and is_misreading(clean, noisy) else 1
+                probability = min((seen + weight * expected) / (self.chances[clean] + weight) / found, 0.9)
                 if probability > _MOST_GROWTH * expected and not is_misreading(clean, noisy):
                     probability = _MOST_GROWTH * expected
                 rules[sides] = probability
