@@ -141,7 +141,7 @@ def test_pairs_show_which_marks_are_noise(tmp_path):
     noisy = clean.replace("house", "ho.se", 10)
     mb.Channel.from_pairs(noisy=noisy, clean=clean).save(tmp_path / "channel.npz")
     assert mb.correct(noisy + kept, mb.load(tmp_path / "channel.npz")).corrected == clean + kept
-    channel = mb.Channel.from_pairs(noisy=noisy + "os.path " * 40, clean=clean + "os.path " * 40)
+    channel = mb.Channel.from_pairs(noisy=noisy + "os.path " * 200, clean=clean + "os.path " * 200)
     assert mb.correct(noisy, channel).corrected == noisy
 
 

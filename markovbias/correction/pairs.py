@@ -21,7 +21,7 @@ from .ruleset import MAX_SPAN, RuleSet
 from .text import Change
 
 _WEIGHTS = (0.8, 0.9, 1.0)
-_GATES = np.arange(0.4, 0.96, 0.05).round(2)
+_GATES = np.arange(0.5, 0.96, 0.05).round(2)
 _LEAST_TO_CALIBRATE = 16  # pieces
 _MOST_HELD_OUT, _RUN = 64, 4
 _HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text

@@ -49,7 +49,7 @@ _DELIBERATE = re.compile(
 _CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")
 _DIGITS = re.compile(r"\d[.,:/-]?\d")
 _RUN_TOGETHER = re.compile(r"\d[\d.,:/-]*\d|(?:https?://|www\.)[!-~]+|[\w.+-]{1,40}@[\w.-]+")
-_LEAST_EXCESS, _RATIO = 3, 1.25
+_LEAST_EXCESS, _RATIO = 3, 1.1
 
 
 @dataclass(frozen=True)
