@@ -18,7 +18,7 @@ from pathlib import Path
 from inputs import INPUTS
 from verbs import VERBS, Case, Verb
 
-TIMEOUT = 120
+TIMEOUT = 12
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reading what users pass as one sequence or many."""
 
+import re
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
@@ -20,6 +21,7 @@ BATCH = 2**20
 UNKNOWN = -1
 START = -2
 BREAK = -3  # an ambiguous residue: it costs nothing, and resets the state
+_SPACE = re.compile(r"\s")
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,25 @@ def text_of(points: Array) -> str:
     return points.astype("<u4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
+def tokens_of(text: str) -> list[str]:
+    """Split at white space, a piece at a time: Ctrl-C cannot interrupt one long call."""
+    if len(text) <= BATCH:
+        return text.split()
+    tokens, done = [], 0
+    while space := _SPACE.search(text, done + BATCH):
+        tokens += text[done : space.start()].split()
+        done = space.start()
+    tokens += text[done:].split()
+    return tokens
+
+
 def read_symbols(X: Input, unit: Unit) -> Symbols:
     """Tell which kind of symbols `X` holds, and whether it is one sequence or many."""
     require_choice("unit", unit, "char", "token", None)
     # Before anything is copied or scanned.
     require_length(X.size if isinstance(X, np.ndarray) else len(X) if isinstance(X, Sized) else 0)
     if isinstance(X, str):
-        return _one("token", X.split()) if unit == "token" else _one("char", code_points(X))
+        return _one("token", tokens_of(X)) if unit == "token" else _one("char", code_points(X))
     if isinstance(X, bytes | bytearray):
         return _one("byte", np.frombuffer(X, np.uint8))
     require(

@@ -190,7 +190,9 @@ def test_broken_letters_are_suspected_only_in_a_noisy_text(corrector):
 
 def test_a_common_word_may_still_have_lost_its_capital():
     def confidence(text, after):
-        return calibrated(text, [Change(1, 2, after, 0.99)], lambda word: 50 * (word in text), {})[0].confidence
+        return calibrated(text, [Change(1, 2, after, 0.99)], lambda word: 50 * (word in text), lambda *sides: 0)[
+            0
+        ].confidence
 
     assert confidence(" so ", "S") > 0.9 > 0.1 > confidence(" to ", "T")
 

@@ -9,7 +9,7 @@ cdef enum:
 
 cdef struct Rule:
     float cost
-    index_t is_copy
+    index_t n_copies
     symbol_t first  # clean symbol, or the number of symbols if there is none
     symbol_t last
     index_t n_noisy

@@ -48,9 +48,13 @@ def chaos_game(
     text = _read(sequence, alphabet)
     vertices, dividing_ratio = _vertices(len(text.symbols), layout)
     require(len(vertices) == len(text.symbols), f"{len(text.symbols)} symbols need as many vertices")
-    codes = text.code_of[text.letters]
+    codes = text.code_of.take(text.letters)
     codes = codes[codes != _SKIPPED]
-    points: Array = FractalDynamics(vertices, dividing_ratio if ratio is None else ratio).states(codes)[codes >= 0]
+    dynamics = FractalDynamics(vertices, dividing_ratio if ratio is None else ratio)
+    points, done = np.empty((np.count_nonzero(codes >= 0), dynamics.n_units), np.float32), 0
+    for block, states in dynamics._blocks(codes):
+        shown = states.compress(codes[block] >= 0, axis=0)
+        points[done : done + len(shown)], done = shown, done + len(shown)
     return points
 
 

@@ -14,7 +14,7 @@ from ..errors import require
 from ..estimator import Estimator
 from ..models.base import Learner, Model, repeated
 from ..models.vlmm import VLMM
-from ..sequences import Sequences, Unit
+from ..sequences import Sequences, Unit, tokens_of
 from ..storage import Record, Storable, checked_floats
 from ..workers import Client, map_on
 
@@ -145,7 +145,7 @@ def _items(X: Iterable[Any], unit: Unit) -> tuple[Any, Unit]:
     require(len(items), "there are no sequences")
     require(hasattr(items[0], "__len__"), "expected a list of sequences, not one")
     if unit == "token":
-        return [item.split() if isinstance(item, str) else item for item in items], unit
+        return [tokens_of(item) if isinstance(item, str) else item for item in items], unit
     return items, "char" if isinstance(items[0], str) else unit
 
 

@@ -1,7 +1,8 @@
 """Asking a model what comes next, what is missing, and how far it is from another."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -31,19 +32,27 @@ def continuations(model: Model, context: Input = (), length: int = 5, n: int = 5
     alphabet = model.alphabet_
     found: list[tuple[Any, float]] = []
     history = alphabet.encode_one(context).codes
-    heap: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
-    n_expanded = [0] * length
+    # An entry is a path, and then its dearer siblings, which join the heap one by one.
+    heap: list[tuple[float, tuple[int, ...], Iterator[tuple[float, int]]]] = [(0.0, (), iter(()))]
+    n_expanded, most = [0] * length, max(_MAX_EXPANSIONS, n)
+
+    def push_next(parent: tuple[int, ...], children: Iterator[tuple[float, int]]) -> None:
+        for cost, code in islice(children, 1):
+            heapq.heappush(heap, (cost, (*parent, code), children))
+
     while heap and len(found) < n:
-        cost, codes = heapq.heappop(heap)
+        cost, codes, siblings = heapq.heappop(heap)
         ended = codes[-1:] == (alphabet.end,)
         if ended or len(codes) == length:
             found.append((alphabet.decode(np.array(codes[: len(codes) - ended], int)), float(np.exp(-cost))))
-        elif n_expanded[len(codes)] < max(_MAX_EXPANSIONS, n):
+        elif n_expanded[len(codes)] < most:
             n_expanded[len(codes)] += 1
             probabilities = model._distribution_after(np.append(history, np.array(codes, np.int32)))
-            for code in largest(probabilities, max(_MAX_EXPANSIONS, n)).tolist():
-                if probabilities[code] > 0:
-                    heapq.heappush(heap, (cost - float(np.log(probabilities[code])), (*codes, code)))
+            best = largest(probabilities, min(most, int(np.count_nonzero(probabilities))))
+            push_next(codes, zip((cost - np.log(probabilities[best])).tolist(), best.tolist()))
+        elif alphabet.end is None:
+            continue
+        push_next(codes[:-1], siblings)
     return found
 
 

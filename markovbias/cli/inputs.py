@@ -33,10 +33,8 @@ def read_inputs(args: Args, unit: Unit, paths: list[str] | None = None) -> Recor
     require(len({(part.unit, part.alphabet) for part in parts}) == 1, "the files hold different kinds of sequence")
     stems = (Path(Path(path).name.removesuffix(".gz")).stem for path in paths or args.files)
     labels = [label for part, stem in zip(parts, stems) for label in part.labels or [stem] * len(part.names)]
-    names, sequences = (
-        [name for part in parts for name in part.names],
-        [each for part in parts for each in part.sequences],
-    )
+    names = [name for part in parts for name in part.names]
+    sequences = [each for part in parts for each in part.sequences]
     require(any(sequences), "the input has no symbols")
     return Records(names, sequences, parts[0].unit, parts[0].alphabet, labels)
 

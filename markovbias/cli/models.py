@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple
+from itertools import chain
 
 import numpy as np
 
@@ -106,9 +107,9 @@ def classify(args: Args) -> None:
     probabilities = classifier.predict_proba(records.sequences, client=args.scheduler)
     classes, certainties = (
         classifier.classes_[probabilities.argmax(axis=1)].tolist(),
-        probabilities.max(axis=1).round(4),
+        probabilities.max(axis=1).tolist(),
     )
-    _print_rows(["name", "class", "probability"], zip(records.names, classes, certainties.tolist()))
+    _print_rows(["name", "class", "probability"], zip(records.names, classes, map("{:.4f}".format, certainties)))
 
 
 def sample(args: Args) -> None:
@@ -171,4 +172,4 @@ def _describe_tree(model: VLMM, args: Args) -> None:
 
 
 def _print_rows(header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    write_text(table_lines([header, *rows], "\t"))
+    write_text(table_lines(chain([header], rows), "\t"))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from ..arrays import Array
 from .glyphs import is_shrunk_capital
-from .prior import ErrorCounts, is_misreading
+from .ruletable import is_misreading
+from .tallies import ErrorCounts
 from .text import Change
 
 WORD = re.compile(r"\w{1,30}")
@@ -91,7 +92,7 @@ def local_costs(text: str, changes: Sequence[Change], usual_rate: float) -> Arra
 
 
 def calibrated(
-    text: str, changes: list[Change], count: Callable[[str], int], probabilities: Mapping[tuple[str, str], float]
+    text: str, changes: list[Change], count: Callable[[str], int], probability_of: Callable[[str, str], float]
 ) -> list[Change]:
     """Temper the search's confidences, and lower them where a word recurs more than misreading would explain."""
     result = []
@@ -107,7 +108,7 @@ def calibrated(
             if (n_read := count(text[left:right])) > 1 and not is_shrunk_capital(after, text[start:end]):
                 n_meant = min(map(count, WORD.findall(text[left:start] + after + text[end:right])), default=n_read)
                 if n_meant <= 3 * n_read:
-                    probability = probabilities.get((after, text[start:end]), 1e-4)
+                    probability = probability_of(after, text[start:end]) or 1e-4
                     odds *= _chance_of_recurring(n_read, n_meant, probability) ** _RECURRENCE_TEMPERING
             confidence = odds / (1 + odds)
         result.append(Change(start, end, after, confidence))

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..arrays import Array
-from .prior import is_misreading
+from .ruletable import is_misreading
 from .text import Change
 
 _ODDS = "odds"  # the weight of the search's own log-odds, beyond one

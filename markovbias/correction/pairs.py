@@ -15,9 +15,11 @@ from .corrector import Corrector
 from .evaluation import edit_gains
 from .glyphs import look_alikes
 from .judge import fitted_judge, judged
-from .prior import MIN_CONFIDENCE, MODEL_WEIGHT, VISIBLE_SHARE, is_misreading, substring_counts
+from .prior import MIN_CONFIDENCE, MODEL_WEIGHT
 from .protection import false_marks
 from .ruleset import MAX_SPAN, RuleSet
+from .ruletable import is_misreading
+from .tallies import VISIBLE_SHARE, substring_counts
 from .text import Change
 
 _WEIGHTS = (0.8, 0.9, 1.0)

@@ -8,12 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
+from ..alphabet import Alphabet
 from ..arrays import Array
 from ..blocks import map_blocks
+from ..errors import require
 from ..models.automaton import Automaton
 from ..models.base import Model
 from ..sequences import code_points
@@ -24,12 +26,13 @@ from .edits import Edit
 from .evidence import WORD, Experience, calibrated, confidence_costs, local_costs
 from .glyphs import NOISE
 from .judge import judged
-from .prior import MODEL_WEIGHT, ErrorCounts, Prior
+from .prior import MODEL_WEIGHT, Prior
 from .protection import Protection
 from .rules import CompiledRules
-from .ruleset import RuleSet
+from .ruletable import RuleTable
 from .script import Script, codes_of
 from .search import BeamSearch, Changes, Observed, Search
+from .tallies import ErrorCounts
 from .text import Change, Style, TextView
 
 _DRAFT_WIDENING, _UNTAUGHT_DRAFT_WIDENING, _FINAL_WIDENING = -3.0, -1.0, 0.3
@@ -44,12 +47,12 @@ _MAX_TRUSTED_TEXT = 2**17
 @dataclass(frozen=True)
 class _Rules:
     compiled: CompiledRules
-    sides: list[tuple[str, str]]
-    probabilities: dict[tuple[str, str], float]
+    table: RuleTable
+    probability: Array
 
-    @cached_property
-    def clean_sides(self) -> set[str]:
-        return {clean for clean, _ in self.sides}
+    def probability_of(self, clean: str, noisy: str) -> float:
+        row = self.table.row.get((clean, noisy))
+        return 0 if row is None else float(self.probability[row])
 
 
 @dataclass(frozen=True)
@@ -93,9 +96,15 @@ class TextDecoder:
     ) -> None:
         self._model, self._channel, self._search = model, channel, search
         given = channel._rules if channel else None
+        is_text = given is None or Alphabet(given.symbols).kind == "char"
+        require(is_text, "the model reads characters, but the channel's rules are for other symbols")
         noise = NOISE if given is None else [char for char, native in zip(given.symbols, given.native) if not native]
         self._script = Script(model, noise)
-        self._source = Prior(self._script.frequencies) if given is None else self._compile(given)
+        self._source = (
+            Prior(self._script.frequencies)
+            if given is None
+            else self._compile(RuleTable.of(given), given.probability, given.keep)
+        )
 
         trusted = TextView(" ".join([*words, sample]), Style()).text
         self._trusted_text = TextView(trusted[:_MAX_TRUSTED_TEXT], self._script.style).text * 2
@@ -138,7 +147,7 @@ class TextDecoder:
 
     def _changes(self, study: _Study, found: Changes) -> list[Change]:
         text = study.draft.view.text
-        changes = calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probabilities)
+        changes = calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probability_of)
         return judged(text, changes, self._channel._judge) if self._channel else changes
 
     def _draft(
@@ -162,7 +171,10 @@ class TextDecoder:
             changes = self._best_changes(self._prepared(draft, seen, search), n_jobs)
             draft = replace(draft, text=_applied(text, changes), changes=changes)
             if is_untaught or len(text) >= _LEAST_TO_ADJUST:
-                draft = replace(draft, counts=ErrorCounts.of(text, draft.text, changes, self._source.clean_sides))
+                counts = ErrorCounts.of(text, draft.text, changes, self._source.table.clean_sides)
+                if counts == draft.counts:
+                    break
+                draft = replace(draft, counts=counts)
         return draft
 
     def _study(self, chapter: Chapter, document: Experience, n_jobs: int | None) -> _Study:
@@ -188,37 +200,33 @@ class TextDecoder:
         return self._prepared(replace(draft, edit_cost=edit_cost), seen, replace(search, widening=_FINAL_WIDENING))
 
     def _prepared(self, draft: _Draft, seen: ErrorCounts, search: Search) -> _Study:
-        rules = self._rules_for(draft.view.text, seen + draft.counts)
+        rules = self._rules_for(draft.view, seen + draft.counts)
         noisy = codes_of(draft.view.points, rules.compiled.alphabet)
         return _Study(draft, Observed(noisy, draft.kept, draft.edit_cost), rules, search)
 
-    def _rules_for(self, text: str, seen: ErrorCounts) -> _Rules:
+    def _rules_for(self, view: TextView, seen: ErrorCounts) -> _Rules:
         if isinstance(self._source, Prior):
-            return self._compile(seen.rule_set(self._source, set(text)))
-        assert self._channel and self._channel._rules
-        given = self._channel._rules
-        if self._channel._style != "loss":
-            if not (seen.chances and self._channel.error_rate):
-                return self._source
-            return self._compile(given, seen.adjusted(self._source.sides, given.probability), self._source.sides)
-        # The share of the losable symbols that is missing, next to what the model expects.
-        losable = self._source.clean_sides & self._script.frequencies.keys()
-        expected = len(text) * sum(self._script.frequencies[char] for char in sorted(losable))
-        rate = np.clip(1 - sum(map(text[1:-1].count, losable)) / (expected + 1e-9), 0.01, 1)
-        return self._compile(given, given.probability * rate, self._source.sides)
+            return self._compile(*self._source.posterior(seen, view.characters), view.characters)
+        assert self._channel
+        table, text = self._source.table, view.text
+        if self._channel._style == "loss":
+            # The share of the losable symbols that is missing, next to what the model expects.
+            losable = table.clean_sides.keys() & self._script.frequencies.keys()
+            expected = len(text) * sum(self._script.frequencies[char] for char in sorted(losable))
+            rate = np.clip(1 - sum(map(text[1:-1].count, losable)) / (expected + 1e-9), 0.01, 1)
+            return self._compile(table, table.rules.probability * rate, table.rules.keep, view.characters)
+        if seen.chances and self._channel.error_rate:
+            return self._compile(table, seen.adjusted(table), table.rules.keep, view.characters)
+        return self._source
 
     @property
     def _model_weight(self) -> float:
         return self._channel.model_weight if self._channel else MODEL_WEIGHT
 
-    def _compile(
-        self, rule_set: RuleSet, probability: Array | None = None, sides: list[tuple[str, str]] | None = None
-    ) -> _Rules:
-        """Compile a set of rules, or the same rules again with other probabilities."""
-        rule_set = rule_set if probability is None else replace(rule_set, probability=probability)
-        sides = sides or [("".join(clean), "".join(noisy)) for clean, noisy in rule_set.sides()]
-        compiled = CompiledRules.of(rule_set, self._script.alphabet, self._model_weight, _NOISE_COST)
-        return _Rules(compiled, sides, dict(zip(sides, rule_set.probability.tolist())))
+    def _compile(self, table: RuleTable, probability: Array, keep: Array, present: set[str] | None = None) -> _Rules:
+        rules = replace(table.rules, probability=probability, keep=keep)
+        compiled = CompiledRules.of(rules, self._script.alphabet, self._model_weight, _NOISE_COST, present)
+        return _Rules(compiled, table, probability)
 
 
 def _applied(text: str, changes: list[Change]) -> str:

@@ -1,11 +1,13 @@
 """A channel compiled against a model's alphabet, in the form that the decoders read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..alphabet import END, UNKNOWN_COST, Alphabet
+from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, bounds_of, into_costs
 from ..sequences import UNKNOWN
 from .ruleset import MAX_SPAN, RuleSet
@@ -14,7 +16,7 @@ from .ruleset import MAX_SPAN, RuleSet
 _RULE = np.dtype(
     [
         ("cost", "f4"),
-        ("is_copy", "i4"),
+        ("n_copies", "i4"),
         ("first", "i4"),
         ("last", "i4"),
         ("n_noisy", "i4"),
@@ -43,7 +45,7 @@ class CompiledRules:
     @property
     def end_mark(self) -> int:
         """Its code, or -1. No symbol is ever replaced by it."""
-        return self.alphabet.index.get(END, -1)
+        return -1 if self.alphabet.end is None else self.alphabet.end
 
     @property
     def cells(self) -> Array:
@@ -64,7 +66,7 @@ class CompiledRules:
         """How much dearer than keeping a symbol the channel's average error is."""
         costs = self.rules["cost"] if len(self.rules) else np.array([self.any_cost])
         # A rule for lost symbols is listed once for each symbol that may follow, so all its copies count as one.
-        shares = np.where(self.rules["is_copy"], 1 / len(self.alphabet), 1) if len(self.rules) else np.ones(1)
+        shares = 1 / np.maximum(self.rules["n_copies"], 1) if len(self.rules) else np.ones(1)
         weights, keep_costs = shares * np.exp(-costs, dtype=np.float64), self.keep_cost[self.keep_cost < np.inf]
         if not weights.any() or not len(keep_costs):
             return 0
@@ -80,26 +82,38 @@ class CompiledRules:
 
     @staticmethod
     def of(
-        rule_set: RuleSet, model: Alphabet, model_weight: float = 1, unknown_cost: float = UNKNOWN_COST
+        rule_set: RuleSet,
+        model: Alphabet,
+        model_weight: float = 1,
+        unknown_cost: float = UNKNOWN_COST,
+        present: Iterable[Any] | None = None,
     ) -> "CompiledRules":
-        symbols = dict.fromkeys(rule_set.symbols)
-        if (rule_set.noisy[:, 0] < 0).any():  # something can be lost before any symbol
-            symbols |= dict.fromkeys(model.plain_symbols)
-        alphabet = Alphabet(symbols, model.kind, closed=False)
+        """If the symbols that are `present` in the input are known, the rules are good for that input alone."""
+        has_losses = (rule_set.noisy[:, 0] < 0).any()  # something can be lost before any symbol
+        followers = (
+            [each for each in sorted(present or ()) or model.plain_symbols if each in model.index] if has_losses else []
+        )
+        alphabet = Alphabet(dict.fromkeys([*rule_set.symbols, *followers]), model.kind, closed=False)
         in_model = np.array([model.index.get(symbol, UNKNOWN) for symbol in alphabet.symbols] + [0], np.int32)
-        rules = np.zeros(len(rule_set.clean), _RULE)
-        rules["cost"] = into_costs(rule_set.probability.astype(np.float64)) / model_weight
-        rules["n_clean"], rules["clean"][:, :MAX_SPAN] = (rule_set.clean >= 0).sum(axis=1), in_model[rule_set.clean]
-        rules["n_noisy"], rules["noisy"] = (rule_set.noisy >= 0).sum(axis=1), rule_set.noisy
-        rules = rules[(rules["clean"].min(axis=1) >= 0) & (rules["cost"] < np.inf)]
         keep = np.append(rule_set.keep, np.ones(len(alphabet) - len(rule_set.keep)))
         keep_cost = (into_costs(keep) / model_weight).astype(np.float32)
 
-        lost = rules["n_noisy"] == 0
-        rules = np.concatenate([rules[~lost], _before_each_symbol(rules[lost], in_model[:-1], keep_cost)])
+        usable = np.flatnonzero((rule_set.probability > 0) & (in_model.take(rule_set.clean.T).min(axis=0) >= 0))
+        clean, noisy = rule_set.clean.take(usable, axis=0), rule_set.noisy.take(usable, axis=0)
+        rules = np.zeros(len(usable), _RULE)
+        rules["cost"] = into_costs(rule_set.probability.take(usable).astype(np.float64)) / model_weight
+        rules["n_clean"], rules["clean"][:, :MAX_SPAN] = sum(clean.T >= 0), in_model.take(clean)
+        rules["n_noisy"], rules["noisy"] = sum(noisy.T >= 0), noisy
+
+        lost, following = noisy[:, 0] < 0, np.array([alphabet.index[symbol] for symbol in followers], int)
+        copies = _before_each(rules.compress(lost), following, in_model, keep_cost)
+        rules = np.concatenate([rules.compress(~lost), copies])
         for name, place in ("first", 0), ("last", rules["n_clean"] - 1):
             rules[name] = np.where(rules["n_clean"], rules["clean"][np.arange(len(rules)), place], len(model))
-        rules = rules[np.lexsort((rules["cost"], rules["noisy"][:, 0]))]
+        # Costs are not negative, so their bits sort as they do.
+        rules = rules.take(
+            np.argsort(rules["noisy"][:, 0] * np.int64(2**32) + rules["cost"].view(np.int32), stable=True)
+        )
         first = bounds_of(np.bincount(rules["noisy"][:, 0], minlength=len(alphabet)))
         return CompiledRules(alphabet, first, rules, keep_cost, np.inf, model_weight, unknown_cost)
 
@@ -114,12 +128,11 @@ class CompiledRules:
         return costs
 
 
-def _before_each_symbol(lost: Array, in_model: Array, keep_cost: Array) -> Array:
+def _before_each(lost: Array, following: Array, in_model: Array, keep_cost: Array) -> Array:
     """Join each rule for lost symbols to a kept symbol after them, so that every step of a search reads something."""
-    following = np.flatnonzero(in_model >= 0)
     rules, symbol = lost.repeat(len(following)), np.tile(following, len(lost))
     rules["clean"][np.arange(len(rules)), rules["n_clean"]] = in_model[symbol]
     rules["n_clean"] += 1
-    rules["is_copy"], rules["n_noisy"], rules["noisy"][:, 0] = 1, 1, symbol
+    rules["n_copies"], rules["n_noisy"], rules["noisy"][:, 0] = len(following), 1, symbol
     rules["cost"] += keep_cost[symbol]
     return rules

@@ -97,6 +97,7 @@ class TextView:
             soft = 0 < run < len(first) - 1 and _LINE_BREAK.fullmatch(raw, self.start[run], self.end[run])
             self.flags[run] = SPACE if soft else SPACE | FIRM
         self.text = text_of(self.points)
+        self.characters = set(text_of(np.flatnonzero(np.bincount(self.points))))
 
     def _read(self, points: Array) -> tuple[Array, Array]:
         occurs = np.zeros(points.max() + 1, bool)

@@ -1,13 +1,14 @@
 """Named sequences from the files that analysts have."""
 
 import io
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from ..alphabet import DNA, PROTEIN, Alphabet
 from ..errors import import_extra, require, require_choice
 from ..files import PathLike
-from ..sequences import Unit
+from ..sequences import Unit, tokens_of
 from .tables import read_columns
 from .text import extension, read_text
 
@@ -55,27 +56,31 @@ def read_sequences(
     text = read_text(path, encoding)
     if format in ("fasta", "fastq"):
         return _read_residues(path, text, format)
-    named = [(str(path), text)]
+    names, texts = [str(path)], [text]
     if format == "lines":
-        named = [(f"{path}:{number}", line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    sequences = [each.split() if unit == "token" else each for _, each in named]
-    return Records([name for name, _ in named], sequences, unit or "char")
+        lines, prefix = text.split("\n"), f"{path}:"
+        numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+        names, texts = [f"{prefix}{number}" for number in numbers], [lines[number - 1] for number in numbers]
+    return Records(names, list(map(tokens_of, texts)) if unit == "token" else texts, unit or "char")
 
 
 def _read_events(
     path: PathLike, column: str, group_by: str | None, label: str | None, delimiter: str | None, encoding: str
 ) -> Records:
     columns = [name for name in (column, group_by, label) if name]
-    sequences: dict[str, list[str]] = {}
+    sequences = defaultdict[str, list[str]](list)
     labels: dict[str, str] = {}
-    for line, cells in read_columns(path, columns, delimiter, encoding):
-        cells = [cell.strip() for cell in cells]
-        if not all(cells):
-            raise ValueError(f"{path}, line {line}: the cell of {columns[cells.index('')]} is empty")
-        name = cells[1] if group_by else str(path)
-        sequences.setdefault(name, []).append(cells[0])
-        if label and labels.setdefault(name, cells[-1]) != cells[-1]:
-            raise ValueError(f"{path}, line {line}: {name} has the labels {labels[name]} and {cells[-1]}")
+    for lines, raw in read_columns(path, columns, delimiter, encoding):
+        cells = [list(map(str.strip, of_column)) for of_column in raw]
+        for name, of_column in zip(columns, cells):
+            if not all(of_column):
+                raise ValueError(f"{path}, line {lines[of_column.index('')]}: the cell of {name} is empty")
+        names = cells[1] if group_by else [str(path)] * len(lines)
+        for name, event in zip(names, cells[0]):
+            sequences[name].append(event)
+        for line, name, given in zip(lines, names, cells[-1] if label else ()):
+            if labels.setdefault(name, given) != given:
+                raise ValueError(f"{path}, line {line}: {name} has the labels {labels[name]} and {given}")
     return Records(list(sequences), list(sequences.values()), "token", None, list(labels.values()) if label else None)
 
 

@@ -3,18 +3,21 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
 
 from ..errors import require
 from ..files import PathLike
 from .text import read_text, write_text
 
 _MAX_TITLE_LINES = 100
+_ROWS_PER_BLOCK = 2**8  # few enough to be gone before the garbage collector looks at them
 
 
 def read_columns(
     path: PathLike, columns: Sequence[str], delimiter: str | None = None, encoding: str = "utf-8"
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's line number, and its cells in `columns`, whose case does not matter.
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """Yield blocks of rows: their line numbers, and their cells in each of `columns`, whose case does not matter.
 
     The header is the first line that has them all, so titles above it are passed over, as blank rows are.
     """
@@ -36,12 +39,22 @@ def read_columns(
     rows = csv.reader(
         body, delimiter=separator, skipinitialspace=f"{separator} " in lines[header_line - 1], strict=True
     )
+    width, needed = len(names), max(places) + 1
+    numbers: list[int] = []
+    block: list[list[str]] = []
     try:
         for row in rows:
-            if any(map(str.strip, row)):
-                if len(row) <= max(places) or any(map(str.strip, row[len(names) :])):
-                    raise csv.Error(f"expected {len(names)} cells, not {len(row)}")
-                yield header_line + rows.line_num, [row[place] for place in places]
+            if not (len(row) == width and row[0].strip()):  # most rows are plainly neither blank nor ragged
+                if not any(map(str.strip, row)):
+                    continue
+                if len(row) < needed or any(map(str.strip, row[width:])):
+                    raise csv.Error(f"expected {width} cells, not {len(row)}")
+            block.append(row)
+            numbers.append(header_line + rows.line_num)
+            if len(block) == _ROWS_PER_BLOCK:
+                yield numbers, [list(map(itemgetter(place), block)) for place in places]
+                numbers, block = [], []
+        yield numbers, [list(map(itemgetter(place), block)) for place in places]
     except csv.Error as error:
         raise ValueError(f"{path}, line {header_line + rows.line_num}: {error}") from None
 
@@ -51,11 +64,12 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def table_lines(rows: Iterable[Iterable[object]], delimiter: str = ",") -> Iterator[str]:
-    """Rows as lines, with quotes around any cell that needs them."""
-    for row in rows:
-        line = io.StringIO()
-        csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(row)
-        yield line.getvalue()
+    """Rows as lines, a block at a time, with quotes around any cell that needs them."""
+    remaining = iter(rows)
+    while block := list(islice(remaining, _ROWS_PER_BLOCK)):
+        lines = io.StringIO()
+        csv.writer(lines, delimiter=delimiter, lineterminator="\n").writerows(block)
+        yield lines.getvalue()
 
 
 def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
