@@ -88,8 +88,11 @@ def _accuracy(train: str, test: str) -> Iterator[Row]:
         yield Row(f"{name}, defaults: median remaining", np.median([each.remaining for each in repairs]), at_most=most)
     sequence = feigenbaum(460_000)
     for size, published in (4, 0.667), (7, 0.333), (32, 0.083):
-        nnl = mb.FPM(size, random_state=0).fit(sequence[:260_000]).nnl(sequence[260_000:])
-        yield Row(f"Feigenbaum, {size} contexts: NNL", nnl, published - 0.002, published + 0.002)
+        nnls = [mb.FPM(size, random_state=seed).fit(sequence[:260_000]).nnl(sequence[260_000:]) for seed in range(15)]
+        spread = f"{min(nnls):.3f} to {max(nnls):.3f} over 15 seeds"
+        yield Row(
+            f"Feigenbaum, {size} contexts: median NNL", np.median(nnls), published - 0.002, published + 0.002, spread
+        )
 
 
 def _speed(train: str) -> Iterator[Row]:

@@ -14,6 +14,7 @@ from .blocks import map_blocks, run_blocks, spans
 from .errors import require, require_choice
 from .sequences import (
     BREAK,
+    MAX_LOOKUP,
     START,
     UNKNOWN,
     Input,
@@ -21,6 +22,7 @@ from .sequences import (
     Sequences,
     Symbols,
     Unit,
+    distinct_points,
     read_symbols,
     require_length,
     text_of,
@@ -30,7 +32,6 @@ MAX_SYMBOLS = 2**24
 UNKNOWN_COST = 20.0
 """What a symbol outside an inferred alphabet costs, in nats. It is no part of any distribution."""
 
-_MAX_LOOKUP = 2**21  # covers Unicode
 _SYMBOLS_PER_BLOCK = 2**19
 _INPUT_NAMES = {"char": "characters", "byte": "bytes", "integer": "integers", "token": "tokens"}
 
@@ -86,12 +87,7 @@ class Alphabet:
             tokens: set[str] = set()
             run_blocks(lambda block: tokens.update(values[block]), spans(len(values), _SYMBOLS_PER_BLOCK), 1)
             return cls(sorted(tokens), "token", closed=False)
-        if values.min() >= 0 and values.max() < _MAX_LOOKUP:
-            occurs = np.zeros(int(values.max()) + 1, bool)
-            occurs[values] = True
-            found = np.flatnonzero(occurs)
-        else:
-            found = np.unique(values)
+        found = distinct_points(values)
         return cls(text_of(found) if symbols.kind == "char" else found.tolist(), symbols.kind, closed=False)
 
     def __len__(self) -> int:
@@ -251,7 +247,7 @@ class Alphabet:
     @cached_property
     def _table(self) -> Array | None:
         """Codes by symbol number, if the numbers are small. Larger numbers are clipped onto the last entry."""
-        if self._numbers.min() < 0 or self._numbers.max() >= _MAX_LOOKUP:
+        if self._numbers.min() < 0 or self._numbers.max() >= MAX_LOOKUP:
             return None
         table = np.full(max([self._numbers.max(), *map(ord, self.aliases)]) + 2, UNKNOWN, np.int32)
         table[self._numbers[: self.end]] = np.arange(len(self.plain_symbols))

@@ -1,23 +1,19 @@
 """Running kernels block by block. Progress and Ctrl-C live here, once."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import chain, islice
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from .errors import require_count
+from .threads import map_threads, stop_if_abandoned, with_team
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress: TypeAlias = bool | Callable[[int, int | None], object]
 """`True` for a bar on standard error, or a function that is told the work done and the total, if known."""
-
-callers: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers", default=())
-"""For each threaded call that this work belongs to, whether it has been abandoned."""
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -44,9 +40,18 @@ def map_blocks(
             stop_if_abandoned()
             yield work(item)
         return
-    from .threads import map_threads
-
     yield from map_threads(work, chain(head, items), n_threads, min(3 * n_threads, most_ahead))
+
+
+def on_one_team(job: Callable[[], Result], n_jobs: int | None) -> Result:
+    """Run a job whose many short `map_blocks` should not each start their own threads."""
+    return with_team(job, thread_count(n_jobs)) if thread_count(n_jobs) > 1 else job()
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result], n_jobs: int | None) -> tuple[Item, Result]:
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = map_blocks(lambda job: job(), jobs, n_jobs)
+    return one, other
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
@@ -59,13 +64,6 @@ def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) ->
             batch, filled = [], 0
     if batch:
         yield batch
-
-
-def stop_if_abandoned() -> None:
-    """Signals reach only the main thread, so long work on another asks whether anyone still waits for it."""
-    for abandoned in callers.get():
-        if abandoned.is_set():
-            raise KeyboardInterrupt
 
 
 def run_blocks(work: Callable[[Item], object], items: Iterable[Item], n_jobs: int | None) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._core.coding import types_of
+from ._core.coding import occurring, types_of
 from .arrays import Array, bounds_of, ranges
 from .errors import require, require_choice
 
@@ -17,6 +17,7 @@ Unit: TypeAlias = Literal["char", "token"] | None
 Input: TypeAlias = str | bytes | Iterable[Any]
 
 MAX_LENGTH = 2**31 - 2
+MAX_LOOKUP = 2**21  # the largest table by symbol number; it covers Unicode
 BATCH = 2**20
 UNKNOWN = -1
 START = -2
@@ -79,6 +80,16 @@ def code_points(text: str) -> Array:
     if text.isascii():
         return np.frombuffer(text.encode("ascii"), np.uint8)
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def distinct_points(points: Array) -> Array:
+    """The distinct values, in order, of code points or any other integers."""
+    limit = int(points.max(initial=0)) + 1
+    return (
+        np.unique(points)
+        if limit > MAX_LOOKUP or points.min(initial=0) < 0
+        else occurring(np.ascontiguousarray(points), limit)
+    )
 
 
 def text_of(points: Array) -> str:

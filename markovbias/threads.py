@@ -1,65 +1,147 @@
-"""Sharing work among threads. `blocks.py` imports this only when there is work to share."""
+"""A team of threads for one outermost call. None outlives that call, so nothing hangs after a fork.
+
+A thread that waits for a result runs other tasks meanwhile. The caller thus counts as one of the threads, and nested
+calls fill whichever threads are idle without starting more.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import Context, ContextVar, copy_context
-from threading import Event
-from typing import Generic
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Condition, Event, Lock, Thread
+from typing import Any, TypeVar
 
-from .blocks import Item, Result, callers
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+class _AbandonedError(Exception):
+    """Ends work whose result nobody waits for any more."""
 
 
-class _Task(Generic[Item, Result]):
-    """One item's work, done by whichever comes to it first: the pool, or the thread that wants the result."""
+@dataclass(eq=False)
+class _Task:
+    job: Callable[[], Any]
+    depth: int
+    is_done: bool = False
+    result: Any = None
+    error: Exception | None = None
 
-    def __init__(self, pool: ThreadPoolExecutor, context: Context, work: Callable[[Item], Result], item: Item) -> None:
-        held = [item]  # emptied by the run, since a cancelled job may sit in the pool's queue for long
-        self._run: Callable[[], Result] = lambda: context.copy().run(work, held.pop())
-        try:
-            self.future = pool.submit(self._run)
-        except RuntimeError as error:
-            raise MemoryError("a thread could not be started; lower n_jobs") from error
 
-    def run_here_if_waiting(self) -> None:
-        if self.future.cancel():
-            self.future = Future()
+class _Team:
+    def __init__(self, n_threads: int) -> None:
+        self._n_helpers, self._helpers, self._queue = n_threads - 1, list[Thread](), list[_Task]()
+        self._lock, self._is_closed = Lock(), False
+        self._for_helpers, self._for_waiters = Condition(self._lock), Condition(self._lock)
+
+    def submit(self, task: _Task) -> None:
+        with self._lock:
+            self._queue.append(task)
+            self._for_helpers.notify()
+            self._for_waiters.notify_all()
+            if len(self._helpers) < self._n_helpers and not self._is_closed:
+                helper = Thread(target=self._work, args=[None, self._for_helpers], name="markovbias", daemon=True)
+                try:
+                    helper.start()
+                except RuntimeError as error:
+                    raise MemoryError("a thread could not be started; lower n_jobs") from error
+                self._helpers.append(helper)
+
+    def result_of(self, task: _Task) -> Any:
+        self._work(task, self._for_waiters)
+        if task.error or not task.is_done:
+            raise task.error or _AbandonedError
+        return task.result
+
+    def withdraw(self, tasks: Iterable[_Task]) -> None:
+        unwanted = set(tasks)
+        with self._lock:
+            self._queue = [task for task in self._queue if task not in unwanted]
+
+    def close(self) -> list[Thread]:
+        with self._lock:
+            self._is_closed = True
+            self._for_helpers.notify_all()
+            self._for_waiters.notify_all()
+        return self._helpers
+
+    def _work(self, awaited: _Task | None, news: Condition) -> None:
+        while task := self._next_task(awaited, news):
             try:
-                self.future.set_result(self._run())
+                task.result = task.job()
             except Exception as error:  # raised in its turn, so that the first bad item is the one reported
-                self.future.set_exception(error)
+                task.error = error
+            with self._lock:
+                task.is_done = True
+                self._for_waiters.notify_all()
+
+    def _next_task(self, awaited: _Task | None, news: Condition) -> _Task | None:
+        """A waiter takes nothing from further out than its own task, since that could hold it up for long."""
+        with self._lock:
+            while not (self._is_closed or (awaited and awaited.is_done)):
+                for place, task in enumerate(self._queue):
+                    if not awaited or task.depth >= awaited.depth:
+                        return self._queue.pop(place)
+                news.wait()
+        return None
+
+
+@dataclass(frozen=True)
+class _Call:
+    team: _Team
+    outer: "_Call | None"
+    depth: int
+    abandoned: Event = field(default_factory=Event)
+
+    def run(self, job: Callable[[], Result]) -> Result:
+        context = copy_context()
+        context.run(_current.set, self)
+        return context.run(job)
+
+
+_current: ContextVar[_Call | None] = ContextVar("call", default=None)
+
+
+@contextmanager
+def _calling(n_threads: int) -> Iterator[_Call]:
+    outer = _current.get()
+    call = _Call(outer.team, outer, outer.depth + 1) if outer else _Call(_Team(n_threads), None, 0)
+    try:
+        yield call
+    finally:
+        call.abandoned.set()
+        helpers = [] if outer else call.team.close()
+    for helper in helpers:  # not after an error, which should not wait for them
+        helper.join()
+
+
+def stop_if_abandoned() -> None:
+    """Signals reach only the main thread, so long work on another asks whether anyone still waits for it."""
+    call = _current.get()
+    while call:
+        if call.abandoned.is_set():
+            raise _AbandonedError
+        call = call.outer
+
+
+def with_team(job: Callable[[], Result], n_threads: int) -> Result:
+    with _calling(n_threads) as call:
+        return call.run(job)
 
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item], n_threads: int, ahead: int) -> Iterator[Result]:
-    """The calling thread is one of the threads. Calls made by `work` share them, and so fill any that are idle."""
-    # No pool outlives the outermost call, since one would hang after fork.
-    outer, abandoned, context = _pool.get(), Event(), copy_context()
-    pool = outer or ThreadPoolExecutor(n_threads - 1, "markovbias")
-    context.run(_pool.set, pool)
-    context.run(callers.set, (*callers.get(), abandoned))
-    tasks: deque[_Task[Item, Result]] = deque()
-
-    def oldest_result() -> Result:
-        for task in tasks:
-            if tasks[0].future.done():
-                break
-            task.run_here_if_waiting()
-        return tasks.popleft().future.result()
-
-    try:
-        for item in items:
-            tasks.append(_Task(pool, context, work, item))
-            if len(tasks) > ahead:
-                yield oldest_result()
-        while tasks:
-            yield oldest_result()
-        if not outer:
-            pool.shutdown()
-    finally:
-        abandoned.set()
-        for task in tasks:
-            task.future.cancel()
-        if not outer:
-            pool.shutdown(wait=False)
+    tasks: deque[_Task] = deque()
+    with _calling(n_threads) as call:
+        try:
+            for item in items:
+                stop_if_abandoned()
+                tasks.append(_Task(partial(call.run, partial(work, item)), call.depth))
+                call.team.submit(tasks[-1])
+                if len(tasks) > ahead:
+                    yield call.team.result_of(tasks.popleft())
+            while tasks:
+                yield call.team.result_of(tasks.popleft())
+        finally:
+            call.team.withdraw(tasks)

@@ -7,7 +7,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
-from markovbias._core.common cimport reserve
+from markovbias._core.common cimport pause, reserve
 
 import numpy as np
 
@@ -85,6 +85,8 @@ cdef class Builder:
         cdef bint is_leaf = whole.end - whole.begin <= WIDE
         cdef index_t cut, child, number = self.tree.n_nodes
         parts[0] = whole
+        if whole.end - whole.begin > 1 << 14:
+            pause()
         if is_leaf:
             n = whole.end - whole.begin
             for k in range(n):

@@ -29,6 +29,17 @@ def look_up(const number_t[::1] numbers not None, const symbol_t[::1] table not 
     return n_unknown
 
 
+def occurring(const number_t[::1] numbers not None, Py_ssize_t limit):
+    """Return the distinct numbers, in order. All must lie in 0..limit."""
+    seen_array = np.zeros(limit, np.uint8)
+    cdef uint8_t[::1] seen = seen_array
+    cdef Py_ssize_t t
+    with nogil:
+        for t in range(numbers.shape[0]):
+            seen[numbers[t]] = True
+    return np.flatnonzero(seen_array)
+
+
 def token_codes(list tokens not None, dict index not None):
     array = np.empty(len(tokens), np.int32)
     cdef symbol_t[::1] codes = array

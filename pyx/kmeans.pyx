@@ -4,7 +4,7 @@ from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY
 
 from markovbias._core.boxtree cimport MAX_DEPTH, WIDE, Node
-from markovbias._core.common cimport symbol_t
+from markovbias._core.common cimport pause, symbol_t
 
 import numpy as np
 
@@ -20,47 +20,52 @@ cdef inline float under_half(double squared_distance) noexcept nogil:
 
 @cython.final
 cdef class Codebook:
+    """It is exact from the start, and fast once each of its `n_parts` has been surveyed."""
+
     def __init__(self, centres not None, path):
-        cdef index_t[MAX_DEPTH] nodes, places
-        cdef index_t centre
-        cdef double gap
         self.centres, self.tree = centres, BoxTree(centres, path)
         self.storage = np.zeros((len(centres), 2 * RINGS), np.int32)
         self.surroundings = <Surroundings*>&self.storage[0, 0]
-        with nogil:
-            nodes[0] = 0
-            self.survey(nodes, places, 0)
-            # In many dimensions a box is much nearer than anything in it, so the true gaps are worth finding.
-            for centre in range(self.centres.shape[0] if self.centres.shape[1] > 8 else 0):
-                gap = FLT_MAX
-                self.tree.nearest(0, &self.centres[centre, 0], 0, &gap, centre)
-                self.surroundings[centre].reach[0] = under_half(gap)
 
-    cdef void survey(self, index_t* nodes, index_t* places, Py_ssize_t depth) noexcept nogil:
-        """For each centre under nodes[depth], find how far it is from everything outside each of its lowest ancestors.
+    @property
+    def n_parts(self):
+        return self.tree.nodes[0].n_children
+
+    def survey(self, index_t part):
+        cdef index_t[MAX_DEPTH] nodes, places
+        nodes[0], places[0] = 0, part
+        with nogil:
+            self.survey_child(nodes, places, 0)
+
+    cdef int survey_child(self, index_t* nodes, index_t* places, Py_ssize_t depth) except -1 nogil:
+        """For each centre under a node's child, find how far it is from everything outside its lowest ancestors.
 
         Whatever beats a guess lies within twice the guess's distance of it, so a search can start at such an ancestor.
         """
         cdef double[WIDE] distances
-        cdef double outside
-        cdef Py_ssize_t place, level, ring, k
-        cdef index_t child
-        for place in range(self.tree.nodes[nodes[depth]].n_children):
-            child, places[depth] = self.tree.nodes[nodes[depth]].children[place], place
-            if child >= 0:
-                nodes[depth + 1] = child
-                self.survey(nodes, places, depth + 1)
-                continue
+        cdef double outside = FLT_MAX
+        cdef Py_ssize_t level, ring, k
+        cdef index_t child = self.tree.nodes[nodes[depth]].children[places[depth]]
+        if child >= 0:
+            for k in range(self.tree.nodes[child].n_children):
+                nodes[depth + 1], places[depth + 1] = child, k
+                self.survey_child(nodes, places, depth + 1)
+            return 0
+        for level in range(depth + 1):
+            self.tree.distances(&self.tree.nodes[nodes[level]], &self.centres[~child, 0], 0, distances)
+            distances[places[level]] = INFINITY
+            for k in range(WIDE):
+                outside = min(outside, distances[k])
+            ring = depth - level
+            if ring < RINGS:
+                self.surroundings[~child].reach[ring] = under_half(outside)
+                self.surroundings[~child].node[ring] = nodes[level]
+        if self.centres.shape[1] > 8:  # a box is then much nearer than anything in it, so the true gap is worth finding
             outside = FLT_MAX
-            for level in range(depth + 1):
-                self.tree.distances(&self.tree.nodes[nodes[level]], &self.centres[~child, 0], 0, distances)
-                distances[places[level]] = INFINITY
-                for k in range(WIDE):
-                    outside = min(outside, distances[k])
-                ring = depth - level
-                if ring < RINGS:
-                    self.surroundings[~child].reach[ring] = under_half(outside)
-                    self.surroundings[~child].node[ring] = nodes[level]
+            self.tree.nearest(0, &self.centres[~child, 0], 0, &outside, ~child)
+            self.surroundings[~child].reach[0] = under_half(outside)
+            return pause() if child & 255 == 0 else 0
+        return 0
 
     cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil:
         """Return the nearest centre. A good guess makes it faster, and a bad one does no harm."""
@@ -111,6 +116,7 @@ cdef class Seeder:
     cdef BoxTree tree
     cdef const double[:, ::1] points
     cdef double[:, ::1] furthest, weight
+    cdef readonly double time
 
     def __init__(self, points not None, path):
         self.points, self.tree = points, BoxTree(points, path)
@@ -154,22 +160,32 @@ cdef class Seeder:
             node = self.tree.nodes[node].children[chosen]
         return ~node
 
-    def seeds(self, const double[::1] uniforms not None):
-        """Turn each uniform draw into a further seed, for as long as distinct points are left."""
-        seed_array = np.empty(len(uniforms), np.int32)
+    def seeds(self, const double[:, ::1] draws not None):
+        """Turn each pair of a uniform and an exponential draw into a further seed, while distinct points are left.
+
+        Returns the seeds and their times. Seeds come at a rate of the total weight, and the first at time 0.
+        """
+        seed_array, time_array = np.empty(len(draws), np.int32), np.empty(len(draws))
         cdef index_t[::1] seeds = seed_array
-        cdef Py_ssize_t n = 0
+        cdef double[::1] times = time_array
+        cdef Py_ssize_t k, n = 0
+        cdef double total
         with nogil:
-            while n < uniforms.shape[0]:
+            while n < draws.shape[0]:
                 if self.furthest[0, 0] == INFINITY:
-                    seeds[n] = <index_t>(uniforms[n] * self.points.shape[0])
+                    seeds[n] = <index_t>(draws[n, 0] * self.points.shape[0])
                 else:
-                    seeds[n] = self.draw(uniforms[n])
+                    seeds[n], total = self.draw(draws[n, 0]), 0
+                    for k in range(WIDE):
+                        total += self.weight[0, k]
+                    self.time = self.time + draws[n, 1] / total if seeds[n] >= 0 else INFINITY
                 if seeds[n] < 0:
                     break
                 self.add_seed(0, &self.points[seeds[n], 0])
-                n += 1
-        return seed_array[:n]
+                times[n], n = self.time, n + 1
+                if self.points.shape[0] > 1 << 18:
+                    pause()
+        return seed_array[:n], time_array[:n]
 
 
 def cluster_sums(const double[:, ::1] points not None, const index_t[::1] labels not None,

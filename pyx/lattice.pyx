@@ -28,7 +28,8 @@ cdef class Lattice:
     def __init__(self, rule_cells not None, kept not None, sharpness):
         self.rule_cells, self.kept, self.sharpness = rule_cells, kept, sharpness
         self.rules = <const Rule*>&self.rule_cells[0, 0]
-        self.first_node, self.first_step = np.zeros((2, len(kept) + 3), np.int32)
+        self.first_node, self.first_step = np.empty((2, len(kept) + 3), np.int32)
+        self.first_node[:], self.first_step[:] = 0, 0
 
     def __dealloc__(self):
         free(self.nodes)
@@ -136,7 +137,8 @@ cdef class Lattice:
         cdef symbol_t[::1] clean = clean_array
         cdef index_t[:, ::1] edits = edit_array
         cdef double[::1] confidence = confidence_array
-        cdef index_t[::1] noisy_at = np.zeros(n_steps + 1, np.int32), clean_at = np.zeros(n_steps + 1, np.int32)
+        cdef index_t[::1] noisy_at = np.empty(n_steps + 1, np.int32), clean_at = np.empty(n_steps + 1, np.int32)
+        noisy_at[0] = clean_at[0] = 0
         with nogil:
             for i in range(n_steps):
                 noisy_at[i + 1] = self.nodes[self.steps[path[i]].target].position

@@ -15,7 +15,8 @@ import numpy as np
 cdef class Machine:
     def __init__(self, n_symbols):
         self.n_symbols = n_symbols
-        self.seen = np.zeros(n_symbols, np.uint64)
+        self.seen = np.empty(n_symbols, np.uint64)
+        self.seen[:] = 0  # np.zeros lets go of the GIL, and a thread that runs Python is slow to give it back
 
     def __dealloc__(self):
         free(self.moves)

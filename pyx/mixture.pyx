@@ -23,7 +23,8 @@ cdef class MixtureMachine(Machine):
     def __init__(self, Machine main not None, cells not None, rest not None):
         super().__init__(main.n_symbols)
         self.main, self.cells, self.rest, self.start, self.root = main, cells, rest, main.start, main.root
-        self.table, self.mixed = <const Head*>&self.cells[0, 0], np.zeros(main.n_symbols, np.uint64)
+        self.table, self.mixed = <const Head*>&self.cells[0, 0], np.empty(main.n_symbols, np.uint64)
+        self.mixed[:] = 0
 
     cdef int settle(self, state_t* state, state_t* key) except -1 nogil:
         cdef state_t of_main = state[0] & 0xFFFFFFFFU

@@ -179,3 +179,15 @@ def retrace(const index_t[::1] first not None, const symbol_t[::1] symbol not No
             steps[0, t], steps[1, t] = state, arc
             state = target[arc]
     return step_array[0], step_array[1]
+
+
+def arcs_on(const index_t[::1] first not None, const symbol_t[::1] symbol not None, const index_t[::1] states not None,
+            const symbol_t[::1] codes not None):
+    """Return each state's arc on the code beside it, which it must have."""
+    arc_array = np.empty(len(states), np.int32)
+    cdef index_t[::1] arcs = arc_array
+    cdef Py_ssize_t t
+    with nogil:
+        for t in range(states.shape[0]):
+            arcs[t] = locate(&symbol[0], first[states[t]], first[states[t] + 1] - first[states[t]], codes[t])
+    return arc_array

@@ -52,7 +52,7 @@ def test_every_way_of_asking_agrees(machine, smoothing, options):
 
 
 def test_clusters_stand_for_suffixes():
-    text = "".join(np.random.default_rng(0).choice(list("ab"), 4000))
+    text = "".join(np.random.default_rng(0).choice(list("ab"), 40_000))
     clusters = mb.FPM(4, ratio=0.1, random_state=0).fit(text).contexts()
     assert sorted(each.context[-2:] for each in clusters) == ["aa", "ab", "ba", "bb"]
     assert sum(each.count for each in clusters) == 4000
@@ -141,8 +141,8 @@ def test_bad_input(model, message):
 @pytest.mark.parametrize(("n_contexts", "published"), [(4, 0.667), (7, 0.333), (32, 0.083)])
 def test_feigenbaum(n_contexts, published):
     sequence = feigenbaum(460_000)
-    model = mb.FPM(n_contexts, random_state=0).fit(sequence[:260_000])
-    assert model.nnl(sequence[260_000:]) == pytest.approx(published, abs=0.002)
+    models = (mb.FPM(n_contexts, random_state=seed).fit(sequence[:260_000]) for seed in range(15))
+    assert np.median([model.nnl(sequence[260_000:]) for model in models]) == pytest.approx(published, abs=0.002)
 
 
 def test_laser():

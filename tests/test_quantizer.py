@@ -3,6 +3,7 @@ import pytest
 
 import markovbias as mb
 from markovbias import vectors
+from markovbias.models import seeding
 from markovbias.models.quantizer import Centres
 
 
@@ -69,3 +70,15 @@ def test_threads_and_batches_change_nothing():
 def test_bad_input(n_clusters, points, message):
     with pytest.raises(ValueError, match=message):
         mb.KMeans(n_clusters).fit(points)
+
+
+def test_seeds_drawn_in_regions_are_as_good_as_those_drawn_in_one(monkeypatch):
+    points = np.tile(clumps(np.random.default_rng(0), 20_000, 4), (2, 1))
+
+    def fit(n_clusters, seed):
+        return mb.KMeans(n_clusters, max_iter=0, random_state=seed).fit(points)
+
+    in_regions = np.mean([fit(600, seed).inertia_ for seed in range(4)])
+    assert len(np.unique(fit(30_000, 0).cluster_centers_, axis=0)) == len(np.unique(points, axis=0))
+    monkeypatch.setattr(seeding, "_HALVINGS", 0)
+    assert in_regions == pytest.approx(np.mean([fit(600, seed).inertia_ for seed in range(4)]), rel=0.05)

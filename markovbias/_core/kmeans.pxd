@@ -17,5 +17,5 @@ cdef class Codebook:
     cdef Surroundings* surroundings
     cdef index_t[:, ::1] storage
 
-    cdef void survey(self, index_t* nodes, index_t* places, Py_ssize_t depth) noexcept nogil
+    cdef int survey_child(self, index_t* nodes, index_t* places, Py_ssize_t depth) except -1 nogil
     cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil

@@ -22,12 +22,12 @@ class Cache:
     rest: Array  # by a state's offset, the share that is left to the main model
 
     @staticmethod
-    def of(main: Automaton, codes: Array, most_trust: float) -> "Cache":
+    def of(main: Automaton, codes: Array, most_trust: float, n_jobs: int | None) -> "Cache":
         """Every count is one less than in `codes`, so that an error in the document never vouches for itself.
 
         Each further symbol of matching context takes up to the share `most_trust` from the shorter ones.
         """
-        trie = grow_trie(codes, len(main.alphabet_), Growth(_DEPTH, 2), 1, bool)
+        trie = grow_trie(codes, len(main.alphabet_), Growth(_DEPTH, 2), n_jobs, bool)
         n_arcs, others = np.diff(trie.first), trie.count - 1
         total = run_sums(others, trie.first)
         depth = np.arange(trie.depth + 1).repeat(np.diff(trie.levels))
@@ -39,9 +39,8 @@ class Cache:
             rest[level] *= rest.take(trie.link[level])
         flat = depth < _LEAST_DEPTH
         escape = into_costs(np.where(flat, np.float32(0), 1 - trust))
-        table = Rows(trie.first, trie.link, flat, escape, trie.symbol, into_costs(own), trie.target).pack(
-            trie.n_symbols
-        )
+        rows = Rows(trie.first, trie.link, flat, escape, trie.symbol, into_costs(own), trie.target)
+        table = rows.pack(trie.n_symbols, n_jobs)
         by_offset = np.empty(len(table.cells), np.float32)
         by_offset[table.offsets] = rest
         return Cache(main, table.cells, by_offset)

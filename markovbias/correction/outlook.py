@@ -16,6 +16,19 @@ _USUAL_COST = 1.0  # that even a right reading pays for a symbol
 _ERROR_COST = 9.0  # the coming symbols may be errors themselves, which caps what they can cost
 
 
+def at_stake(costs: Array) -> Array:
+    """At each position and the end, the most that another reading could still gain on an input with these costs.
+
+    It can save no more than the coming symbols cost, and after a few symbols an edit no longer matters.
+    """
+    dear = np.append(costs.clip(max=100) - np.float32(_USUAL_COST), np.zeros(_HORIZON, np.float32))
+    total, best = np.zeros((2, len(costs) + 1), np.float32)
+    for ahead in range(_HORIZON):
+        total += dear[ahead : ahead + len(total)]
+        np.maximum(best, total, out=best)
+    return np.asarray(best)
+
+
 class Outlook:
     """Has a row for each pair of coming symbols, worked out when it is first needed.
 
@@ -26,23 +39,7 @@ class Outlook:
     def __init__(self, model: Model) -> None:
         self._n_symbols = n = len(model.alphabet_)
         self._table = model._table if isinstance(model, Automaton) and n <= _MAX_SYMBOLS else None
-        self._automaton = model if isinstance(model, Automaton) else None
         self._known: dict[int, Array] = {}
-
-    def at_stake(self, kept: Array, keep_costs: Array) -> Array | None:
-        """At each position and the end, the most that another reading could still gain on the input as it stands.
-
-        It can save no more than the coming symbols cost, and after a few symbols an edit no longer matters.
-        """
-        if self._automaton is None:
-            return None
-        costs = self._automaton._costs(kept, 1) + keep_costs
-        dear = np.append(costs.clip(max=100) - np.float32(_USUAL_COST), np.zeros(_HORIZON, np.float32))
-        total, best = np.zeros((2, len(kept) + 1), np.float32)
-        for ahead in range(_HORIZON):
-            total += dear[ahead : ahead + len(total)]
-            np.maximum(best, total, out=best)
-        return np.asarray(best)
 
     def blank(self, kept: Array) -> tuple[Array, Array]:
         return np.zeros((1, self._n_symbols + 1), np.float32), np.zeros(len(kept), np.int32)

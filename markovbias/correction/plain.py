@@ -27,9 +27,8 @@ class PlainDecoder:
     def edits(self, chapters: Iterable[Chapter], n_jobs: int | None) -> Iterator[tuple[Chapter, list[Edit]]]:
         def read(chapter: Chapter) -> tuple[Chapter, list[Edit]]:
             observed, starts, ends = self._observe(chapter)
-            if not len(observed):
-                return chapter, []
-            return chapter, self._edits(chapter, starts, ends, self.search.best(observed, self.rules, n_jobs))
+            found = self.search.best(observed, self.rules, n_jobs) if len(observed) else ()
+            return chapter, [edit for changes in found for edit in self._edits(chapter, starts, ends, changes)]
 
         return map_blocks(read, chapters, n_jobs, CHAPTERS_AHEAD)
 

@@ -12,7 +12,7 @@ from ..arrays import Array
 from .evidence import WORD
 from .text import FIRM, FOREIGN, TextView
 
-# Each pattern starts at a rare character, which makes the scan fast. A match protects its whole token.
+# Each pattern starts at a rare character, which `_TOKEN_MARKS` lists for a fast scan. A match protects its whole token.
 _NUMBER = r"""
     \d (?: \w*\d | [.,:/-]\d | (?:st|nd|rd|th|er|re|e|me|am|pm)\b )       # two digits, or an ordinal
   | \d (?<![^\W\d_]\d) (?![^\W\d_]{2} | '[^\W\d_]{2})                     # a digit that starts no word
@@ -36,7 +36,7 @@ _MARKUP = re.compile(
       | ``` (?s:.){0,20000}? ``` | `[^`\n]{1,200}` | \{ [\w.:!]{0,50} \}""",
     re.VERBOSE,
 )
-_TOKEN_MARKS = re.compile(f"(?P<address>{_ADDRESS})|{_NUMBER}|{_CODE}", re.VERBOSE)
+_TOKEN_MARKS = re.compile(rf"(?=[\d:@./\#_\\=`(-]) (?: (?P<address>{_ADDRESS})|{_NUMBER}|{_CODE})", re.VERBOSE)
 # Without pairs there is no evidence that such punctuation is noise.
 _DELIBERATE = re.compile(
     r"""\n [\ \t]* [-*•–—] \  | ` [^`'\n]{1,200} '+ | / (?<=\w\w/) \w\w

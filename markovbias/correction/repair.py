@@ -12,9 +12,10 @@ from functools import partial
 
 import numpy as np
 
+from .._core.machine import Machine
 from ..alphabet import Alphabet
 from ..arrays import Array
-from ..blocks import map_blocks
+from ..blocks import map_blocks, side_by_side
 from ..errors import require
 from ..models.automaton import Automaton
 from ..models.base import Model
@@ -36,7 +37,9 @@ from .tallies import ErrorCounts
 from .text import Change, Style, TextView
 
 _DRAFT_WIDENING, _UNTAUGHT_DRAFT_WIDENING, _FINAL_WIDENING = -3.0, -1.0, 0.3
+_GRACE = 10.0
 _LEAST_TO_ADJUST = 2**13  # characters, for a learned channel
+_LEAST_FOR_THREADS = 2**12
 _FIRST_ROUNDS = 3
 _WELL_SEEN = 2**16  # characters after which one draft of each chapter keeps the channel up to date
 _NOISE_COST = 14.0  # of keeping a symbol that the model has never seen
@@ -61,6 +64,7 @@ class _Draft:
 
     view: TextView
     kept: Array
+    model_costs: Array | None
     edit_cost: Array
     words: Counter[str]
     count: Callable[[str], int]  # how often a word has been read
@@ -94,7 +98,8 @@ class TextDecoder:
         sample: str,
         patterns: tuple[re.Pattern[str], ...],
     ) -> None:
-        self._model, self._channel, self._search = model, channel, search
+        self._model, self._channel = model, channel
+        self._search = replace(search, grace=_GRACE) if isinstance(search, BeamSearch) else search
         given = channel._rules if channel else None
         is_text = given is None or Alphabet(given.symbols).kind == "char"
         require(is_text, "the model reads characters, but the channel's rules are for other symbols")
@@ -136,7 +141,7 @@ class TextDecoder:
     def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
         study = self._study(chapter, Experience(), n_jobs)
         for found, posterior in study.search.readings(study.observed, study.rules.compiled):
-            yield study.draft.view.edits(self._changes(study, found), chapter), posterior
+            yield study.draft.view.edits(self._changes(study, [found]), chapter), posterior
 
     def lesson(self, chapter: Chapter, earlier: Experience, n_jobs: int | None) -> Experience:
         """What a chapter of a collection teaches, after the `earlier` ones."""
@@ -145,24 +150,34 @@ class TextDecoder:
     def _best_changes(self, study: _Study, n_jobs: int | None) -> list[Change]:
         return self._changes(study, study.search.best(study.observed, study.rules.compiled, n_jobs))
 
-    def _changes(self, study: _Study, found: Changes) -> list[Change]:
-        text = study.draft.view.text
-        changes = calibrated(text, self._script.changes(text, found), study.draft.count, study.rules.probability_of)
-        return judged(text, changes, self._channel._judge) if self._channel else changes
+    def _changes(self, study: _Study, stretches: Iterable[Changes]) -> list[Change]:
+        """Each stretch is weighed up while other threads search the next."""
+        text, changes = study.draft.view.text, list[Change]()
+        for found in stretches:
+            trimmed = self._script.changes(text, found, changes[-1].end if changes else 0)
+            weighed = calibrated(text, trimmed, study.draft.count, study.rules.probability_of)
+            changes += judged(text, weighed, self._channel._judge) if self._channel else weighed
+        return changes
 
     def _draft(
         self, chapter: Chapter, seen: ErrorCounts, document: Experience, collection: Experience, n_jobs: int | None
     ) -> _Draft:
         if not isinstance(chapter.data, str):
             raise ValueError(f"the model reads characters, so pass a string, not a {type(chapter.data).__name__}")
-        view = TextView(chapter.data, self._script.style)
-        text, words = view.text, Counter(WORD.findall(view.text))
-        edit_cost = np.where(self._protection.mask(view), np.float32(np.inf), np.float32(0))
+        view, n_jobs = TextView(chapter.data, self._script.style), _threads_for(chapter, n_jobs)
+        text, kept = view.text, self._script.kept(view)
+        scanned, model_costs = side_by_side(
+            lambda: (Counter(WORD.findall(text)), self._protection.mask(view)),
+            lambda: self._model._costs(kept, n_jobs) if isinstance(self._model, Automaton) else None,
+            n_jobs,
+        )
+        words, protected = scanned
+        edit_cost = np.where(protected, np.float32(np.inf), np.float32(0))
 
         def count(word: str) -> int:  # the document may be one of the collection, so their counts are not added
-            return max(document.words[word] + words[word], collection.words[word])
+            return max(document.words.get(word, 0) + words.get(word, 0), collection.words.get(word, 0))
 
-        draft = _Draft(view, self._script.kept(view), edit_cost, words, count)
+        draft = _Draft(view, kept, model_costs, edit_cost, words, count)
         if not isinstance(self._search, BeamSearch):
             return draft
         is_untaught = isinstance(self._source, Prior)
@@ -179,30 +194,43 @@ class TextDecoder:
 
     def _study(self, chapter: Chapter, document: Experience, n_jobs: int | None) -> _Study:
         """Draft a chapter, and prepare its final search with what the draft shows."""
-        seen, search = self.collection.counts + document.counts, self._search
+        seen, search, n_jobs = self.collection.counts + document.counts, self._search, _threads_for(chapter, n_jobs)
         draft = self._draft(chapter, seen, document, self.collection, n_jobs)
         if not isinstance(search, BeamSearch):
             return self._prepared(draft, seen, search)
 
-        view, edit_cost = draft.view, draft.edit_cost.copy()
+        edit_cost, machine = side_by_side(
+            partial(self._edit_costs, chapter, draft, seen, n_jobs),
+            partial(self._cached, draft, document, n_jobs),
+            n_jobs,
+        )
+        search = replace(search, machine=machine or search.machine, widening=_FINAL_WIDENING)
+        return self._prepared(replace(draft, edit_cost=edit_cost), seen, search)
+
+    def _edit_costs(self, chapter: Chapter, draft: _Draft, seen: ErrorCounts, n_jobs: int | None) -> Array:
+        """Edits are cheap where errors are likely."""
+        view, costs = draft.view, draft.edit_cost.copy()
         if usual_rate := self._channel.error_rate if self._channel else (seen + draft.counts).error_rate:
-            edit_cost += local_costs(view.text, draft.changes, usual_rate) / self._model_weight
+            costs += local_costs(view.text, draft.changes, usual_rate) / self._model_weight
         if chapter.confidences is not None and len(chapter.confidences):
             confidences = chapter.confidences.take(view.start, mode="clip")
-            edit_cost += confidence_costs(view.text, draft.changes, confidences) / self._model_weight
-        if isinstance(self._model, Automaton):
-            if isinstance(self._source, Prior) and self._script.is_foreign(draft.text, self._model):
-                edit_cost += _FOREIGN_COST
-            known = f"{self.collection.familiar_words} {document.familiar_words}{self._trusted_text}"
-            points = code_points(draft.text + 2 * known)  # the cache ignores what it sees once
-            cache = Cache.of(self._model, codes_of(points, self._script.alphabet), self._cache_trust)
-            search = replace(search, machine=cache.machine)
-        return self._prepared(replace(draft, edit_cost=edit_cost), seen, replace(search, widening=_FINAL_WIDENING))
+            costs += confidence_costs(view.text, draft.changes, confidences) / self._model_weight
+        if not self._channel and isinstance(self._model, Automaton):
+            costs += _FOREIGN_COST * self._script.is_foreign(draft.text, self._model, n_jobs)
+        return costs
+
+    def _cached(self, draft: _Draft, document: Experience, n_jobs: int | None) -> Callable[[], Machine] | None:
+        """The model mixed with a cache of the text. That ignores what it sees once, so known text goes in twice."""
+        if not isinstance(self._model, Automaton):
+            return None
+        known = f"{self.collection.familiar_words} {document.familiar_words}{self._trusted_text}"
+        codes = codes_of(code_points(draft.text + 2 * known), self._script.alphabet)
+        return Cache.of(self._model, codes, self._cache_trust, n_jobs).machine
 
     def _prepared(self, draft: _Draft, seen: ErrorCounts, search: Search) -> _Study:
         rules = self._rules_for(draft.view, seen + draft.counts)
         noisy = codes_of(draft.view.points, rules.compiled.alphabet)
-        return _Study(draft, Observed(noisy, draft.kept, draft.edit_cost), rules, search)
+        return _Study(draft, Observed(noisy, draft.kept, draft.edit_cost, 0, draft.model_costs), rules, search)
 
     def _rules_for(self, view: TextView, seen: ErrorCounts) -> _Rules:
         if isinstance(self._source, Prior):
@@ -227,6 +255,10 @@ class TextDecoder:
         rules = replace(table.rules, probability=probability, keep=keep)
         compiled = CompiledRules.of(rules, self._script.alphabet, self._model_weight, _NOISE_COST, present)
         return _Rules(compiled, table, probability)
+
+
+def _threads_for(chapter: Chapter, n_jobs: int | None) -> int | None:
+    return n_jobs if len(chapter.data) > _LEAST_FOR_THREADS else 1
 
 
 def _applied(text: str, changes: list[Change]) -> str:

@@ -48,18 +48,18 @@ class Script:
         points[foreign] = np.array([ord(base_letter(chr(point))) for point in distinct], np.uint32)[which]
         return codes_of(points, self.alphabet)
 
-    def is_foreign(self, text: str, model: Automaton) -> bool:
+    def is_foreign(self, text: str, model: Automaton, n_jobs: int | None) -> bool:
         """Whether the model predicts a text of some length hardly better than its letters' frequencies would."""
         shares = np.array([share for share in self.frequencies.values() if share])
         entropy = -shares @ np.log(shares)
         if len(text) < 200 or entropy < 2.5:  # small alphabets, such as DNA's, are hard to predict at best
             return False
         codes = codes_of(code_points(text), self.alphabet)
-        return bool(model._costs(codes, 1).clip(max=6).mean() > 0.85 * entropy)
+        return bool(model._costs(codes, n_jobs).clip(max=6).mean() > 0.85 * entropy)
 
-    def changes(self, text: str, found: Changes) -> list[Change]:
-        """A search's changes in characters, each cut down to what differs."""
-        clean, changes, done = self.alphabet.decode(found.clean.clip(0)), [], 0
+    def changes(self, text: str, found: Changes, done: int) -> list[Change]:
+        """A search's changes from `done` on, in characters, each cut down to what differs."""
+        clean, changes = self.alphabet.decode(found.clean.clip(0)), []
         confidences = [None] * len(found.start) if found.confidence is None else found.confidence.tolist()
         spans = (array.tolist() for array in (found.start, found.end, found.begin, found.stop))
         for start, end, begin, stop, confidence in zip(*spans, confidences):

@@ -14,7 +14,7 @@ from ..blocks import map_blocks, spans
 from ..errors import NoPathError
 from ..models.automaton import Automaton
 from ..models.base import Model
-from .outlook import Outlook
+from .outlook import Outlook, at_stake
 from .rules import CompiledRules
 
 OVERLAP = 64
@@ -23,7 +23,6 @@ OVERLAP = 64
 _BLOCK = 2**12
 _UNPRUNED_BLOCK = 2**10
 _DEFAULT_WIDTH = 512  # the threshold does the pruning; this only bounds the worst case
-_GRACE = 10.0
 _LAST_RESORT_WIDTH = 2**12
 
 
@@ -35,6 +34,7 @@ class Observed:
     kept: Array  # in the model's codes
     edit_cost: Array  # on top of a rule's cost, for editing each symbol; infinite where it is protected
     offset: int = 0  # of the first symbol in the whole input
+    model_costs: Array | None = None  # of `kept`, if the beam is to be wide only where they are high
 
     def __len__(self) -> int:
         return len(self.noisy)
@@ -70,7 +70,8 @@ class Start:
 
 
 class Search(Protocol):
-    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes: ...
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Iterator[Changes]:
+        """The best path's changes, a stretch at a time."""
 
     def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
         """Every path that the search kept, with its posterior, best first."""
@@ -84,28 +85,24 @@ class BeamSearch:
     width: int | None
     threshold: float | None
     start: Start | None = None
-    # With this, the default threshold is wide only where the input is hard to predict, which suits sparse errors.
-    widening: float | None = None
+    widening: float = 0  # is added to a threshold that follows the input's `model_costs`
+    grace: float = 0  # how far past the threshold the reading that changes nothing may go
 
-    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes:
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Iterator[Changes]:
         """Search fixed, overlapping blocks, so that memory is bounded and threads change nothing."""
         thresholds = self._thresholds(observed, rules)
         pruned = thresholds[0] < np.inf
         outlooks, rows = self.outlook.along(observed.kept) if pruned else self.outlook.blank(observed.kept)
 
-        def search(block: slice) -> tuple[Array, Array, Array]:
+        def search(block: slice) -> Changes:
             span = slice(max(block.start - OVERLAP, 0), block.stop + OVERLAP)
             lattice = self._lattice(observed[span], rules, outlooks, rows[span], thresholds[span.start :])
             clean, edits, confidence = lattice.edits_along(next(lattice.paths())[0], rules.margin)
             edits[:, :2] += span.start
             own = (block.start <= edits[:, 0]) & (edits[:, 0] < block.stop)
-            return clean, edits[own], confidence[own]
+            return _changes(clean, edits[own], confidence[own])
 
-        blocks = spans(len(observed), _BLOCK if pruned else _UNPRUNED_BLOCK)
-        cleans, edits, confidences = zip(*map_blocks(search, blocks, n_jobs))
-        for of_block, n_before in zip(edits[1:], np.cumsum([len(clean) for clean in cleans])):
-            of_block[:, 2:] += n_before
-        return _changes(*map(np.concatenate, (cleans, edits, confidences)))
+        return map_blocks(search, spans(len(observed), _BLOCK if pruned else _UNPRUNED_BLOCK), n_jobs)
 
     def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
         lattice = self._lattice(
@@ -118,26 +115,33 @@ class BeamSearch:
         """By default, enough for a typical edit to survive until the input bears it out, or can no longer do so."""
         if self.threshold is not None or self.width is not None:
             return np.full(len(observed) + 1, self.threshold or np.inf, np.float32)
-        at_stake = None
-        if self.widening is not None:
-            at_stake = self.outlook.at_stake(observed.kept, np.append(rules.keep_cost, np.float32(0))[observed.noisy])
-        if at_stake is None or self.widening is None:
+        if observed.model_costs is None:
             even = max(rules.typical_edit_cost + 2.5, 8) + (0 if isinstance(self.model, Automaton) else 3.5)
             return np.full(len(observed) + 1, even, np.float32)
+        stakes = at_stake(observed.model_costs + np.append(rules.keep_cost, np.float32(0)).take(observed.noisy))
         widest = max(rules.typical_edit_cost + 4, 10)
-        return np.asarray(np.minimum(3 + 0.55 * at_stake, widest) + self.widening, np.float32).clip(0.1)
+        return np.asarray(np.minimum(3 + 0.55 * stakes, widest) + self.widening, np.float32).clip(0.1)
 
     def _lattice(
         self, observed: Observed, rules: CompiledRules, outlooks: Array, rows: Array, thresholds: Array
     ) -> Lattice:
-        usual, grace = (self.width or _DEFAULT_WIDTH, thresholds), 0 if self.widening is None else _GRACE
-        last_resort = max(usual[0], _LAST_RESORT_WIDTH), np.full(len(observed) + 1, np.inf, np.float32)
         # Where the model or the channel has zeros, a narrow beam can lose the only path.
-        for width, threshold in usual, last_resort:
+        for is_last_resort in False, True:
+            width = max(self.width or 0, _LAST_RESORT_WIDTH) if is_last_resort else self.width or _DEFAULT_WIDTH
+            thresholds = np.full(len(observed) + 1, np.inf, np.float32) if is_last_resort else thresholds
             machine = self.machine()
             first_state = machine.root if observed.offset else machine.start
             start = Start(np.array([first_state]), np.zeros(1)) if observed.offset or not self.start else self.start
-            beam = Beam(machine, rules, observed, outlooks, rows, width, threshold, grace)
+            beam = Beam(
+                machine,
+                rules,
+                observed,
+                outlooks,
+                rows,
+                width,
+                thresholds,
+                self.grace,
+            )
             found = beam.search(start.states.astype(np.int64), start.costs.astype(np.float32))
             if isinstance(found, Lattice):
                 return found

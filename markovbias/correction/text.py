@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..sequences import code_points, text_of
+from ..sequences import code_points, distinct_points, text_of
 from .chapters import Chapter
 from .edits import Edit
 
@@ -97,13 +97,11 @@ class TextView:
             soft = 0 < run < len(first) - 1 and _LINE_BREAK.fullmatch(raw, self.start[run], self.end[run])
             self.flags[run] = SPACE if soft else SPACE | FIRM
         self.text = text_of(self.points)
-        self.characters = set(text_of(np.flatnonzero(np.bincount(self.points))))
+        self.characters = set(text_of(distinct_points(self.points)))
 
     def _read(self, points: Array) -> tuple[Array, Array]:
-        occurs = np.zeros(points.max() + 1, bool)
-        occurs[points] = True
-        distinct = np.flatnonzero(occurs)
-        seen, flags = np.zeros(len(occurs), np.uint32), np.zeros(len(occurs), np.uint8)
+        distinct = distinct_points(points)
+        seen, flags = np.zeros(distinct[-1] + 1, np.uint32), np.zeros(distinct[-1] + 1, np.uint8)
         seen[distinct], flags[distinct] = zip(*map(self._style.read, distinct.tolist()))
         return seen.take(points), flags.take(points)
 

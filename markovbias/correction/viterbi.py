@@ -7,10 +7,11 @@ import numpy as np
 
 from .._core.viterbi import TILE, Trellis
 from ..arrays import Array, bounds_of
-from ..blocks import spans, stop_if_abandoned
+from ..blocks import spans
 from ..errors import require
 from ..models.automaton import FiniteModel, Graph
 from ..sequences import UNKNOWN
+from ..threads import stop_if_abandoned
 from .rules import CompiledRules
 from .search import Changes, Observed, Start
 
@@ -41,7 +42,7 @@ class ViterbiSearch:
     def readings(self, observed: Observed, rules: CompiledRules) -> Iterator[tuple[Changes, float]]:
         raise ValueError('exact Viterbi keeps only the best reading; use search="beam" for alternatives')
 
-    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Changes:
+    def best(self, observed: Observed, rules: CompiledRules, n_jobs: int | None) -> Iterator[Changes]:
         """Keep the scores only where segments start, and work each segment out again on the way back."""
         pairs = (np.where(observed.edit_cost < np.inf, observed.noisy, UNKNOWN) + np.int64(1)) << 32 | observed.kept + 1
         pairs, rows = np.unique(pairs, return_inverse=True)
@@ -74,7 +75,7 @@ class ViterbiSearch:
 
         clean = label_symbols[rows, labels]
         changed = np.flatnonzero(clean != observed.kept)
-        return Changes(changed, changed + 1, changed, changed + 1, None, clean)
+        yield Changes(changed, changed + 1, changed, changed + 1, None, clean)
 
     def _label_costs(self, rules: CompiledRules, noisy: int, kept: int) -> tuple[Array, Array]:
         """For one noisy symbol, each label's least cost and the clean symbol that has it."""

@@ -15,7 +15,7 @@ from .._core.machine import Machine
 from .._core.steps import ContinuousSteps, Steps
 from ..alphabet import UNKNOWN_COST, Alphabet
 from ..arrays import Array, Seed
-from ..blocks import Progress, map_blocks, reporting, run_blocks, spans
+from ..blocks import Progress, map_blocks, on_one_team, reporting, run_blocks, spans
 from ..errors import require, require_count
 from ..estimator import Estimator
 from ..sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
@@ -207,15 +207,15 @@ def repeated(weights: ArrayLike, n_sequences: int) -> Array:
 
 
 def driven_jobs(dynamics: Dynamics, codes: Array, price: Callable[[Array, Array, Array], Array]) -> Iterator[CostJob]:
-    """Drive on the calling thread, which keeps the states exact, and leave `price(states, read, next)` to any other."""
+    """Jobs that drive a block, and then `price(states, read, next)`."""
 
-    def price_block(states: Array, read: Array, following: Array) -> Array:
-        costs, resets = price(states, read, np.maximum(following, 0)), np.flatnonzero(following < 0)
+    def price_block(drive: Callable[[], Array], read: Array, following: Array) -> Array:
+        costs, resets = price(drive(), read, np.maximum(following, 0)), np.flatnonzero(following < 0)
         costs[resets] = UNKNOWN_COST * (following[resets] == UNKNOWN)
         return costs
 
-    for block, states in dynamics._blocks(codes[:-1]):
-        yield slice(block.start + 1, block.stop + 1), partial(price_block, states, codes[block], codes[1:][block])
+    for block, drive in dynamics._jobs(codes[:-1]):
+        yield slice(block.start + 1, block.stop + 1), partial(price_block, drive, codes[block], codes[1:][block])
 
 
 def _read(belief: Belief, codes: Array, unknown_cost: float) -> Array:
@@ -258,7 +258,7 @@ class Learner(Estimator, Model):
         require(sequences.codes.max(initial=-1) >= 0, "there are no symbols of the alphabet to fit")
         fitted = self._unfitted_copy()
         fitted.alphabet_ = alphabet
-        fitted._fit(sequences)
+        on_one_team(partial(fitted._fit, sequences), self.n_jobs)
         return fitted
 
     def _given_alphabet(self) -> Any:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, bounds_of, owners
+from .._core.trie import arcs_on
+from ..arrays import Array, bounds_of
 from ..blocks import map_blocks, spans
 from ..errors import require
 from ..storage import Record, checked_integers
@@ -12,13 +13,22 @@ from .counts import CountTree
 from .quantizer import Centres
 
 _BRANCHING = 3
-_MOVES_PER_BLOCK = 2**21
+_MOVES_PER_BLOCK = 2**19
 
 
 def tally(keys: Array, counts: Array) -> tuple[Array, Array, Array]:
     """The distinct keys, the sum of `counts` for each, and where each key went."""
     distinct, place = np.unique(keys, return_inverse=True)
     return distinct, np.bincount(place, counts, len(distinct)).astype(np.int32), place.astype(np.int32)
+
+
+def _merged(tallies: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Add up counts of sorted keys. A stable sort only has to merge such runs."""
+    keys, counts = map(np.concatenate, zip(*tallies))
+    order = np.argsort(keys, stable=True)
+    keys = keys.take(order)
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return keys.take(firsts), np.add.reduceat(counts.take(order), firsts, dtype=np.int32)
 
 
 @dataclass(frozen=True)
@@ -45,9 +55,13 @@ class Moves:
         def count_block(block: slice) -> tuple[Array, Array]:
             return np.unique(keys_at(block, slice(block.start + 1, block.stop + 1)), return_counts=True)
 
-        keys, counts = np.empty(0, np.int64), np.empty(0, np.int32)
-        for more_keys, more_counts in map_blocks(count_block, spans(len(codes) - 1, _MOVES_PER_BLOCK), n_jobs):
-            keys, counts, _ = tally(np.append(keys, more_keys), np.append(counts, more_counts))
+        # Blocks wait until they outweigh the total so far, so that each key is merged only a few times.
+        held = [(np.empty(0, np.int64), np.empty(0, np.int32))]
+        for of_block in map_blocks(count_block, spans(len(codes) - 1, _MOVES_PER_BLOCK), n_jobs):
+            held.append(of_block)
+            if sum(len(keys) for keys, _ in held[1:]) > max(len(held[0][0]), _MOVES_PER_BLOCK):
+                held = [_merged(held)]
+        keys, counts = _merged(held)
         starts = np.flatnonzero(codes[:-1] < 0)
         from_start = np.bincount(np.searchsorted(keys, keys_at(starts, starts + 1)), minlength=len(keys))
         source, symbol, target = np.array(np.unravel_index(keys, (n_clusters, n_symbols, n_clusters)), np.int32)
@@ -97,14 +111,8 @@ def cluster_tree(cluster: Array, symbol: Array, count: Array, parents: list[Arra
     return CountTree(n_symbols, levels, link, first, *by_arc)
 
 
-class ClusterTrace:
-    """Finds the state and the arc of a cluster tree at which training symbols were counted."""
-
-    def __init__(self, tree: CountTree, codes: Array, clusters: Array) -> None:
-        self._tree, self._codes, self._clusters = tree, codes, clusters
-        self._keys = owners(tree.first) * np.int64(tree.n_symbols) + tree.symbol
-
-    def __call__(self, span: slice) -> tuple[Array, Array]:
-        counted = span.start + np.flatnonzero(self._codes[span] >= 0)
-        states = self._clusters[counted - 1] + self._tree.levels[-2]
-        return states, np.searchsorted(self._keys, states * np.int64(self._tree.n_symbols) + self._codes[counted])
+def retrace(tree: CountTree, codes: Array, clusters: Array, span: slice) -> tuple[Array, Array]:
+    """The state and the arc of a cluster tree at which each symbol in a span of the training data was counted."""
+    counted = span.start + np.flatnonzero(codes[span] >= 0)
+    states = clusters.take(counted - 1) + tree.levels[-2]
+    return states, arcs_on(tree.first, tree.symbol, states, codes.take(counted))

@@ -1,6 +1,7 @@
 """Dynamics: how symbols drive a state vector. They are immutable, and work on an alphabet's codes."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, Literal, Self, TypeAlias
 
@@ -18,7 +19,10 @@ from ..storage import Record, Storable
 ACTIVATIONS = ("linear", "sigmoid", "tanh")
 MAX_UNITS = 4096
 Vertices = Literal["binary", "one-hot"] | ArrayLike
+DriveJob: TypeAlias = tuple[slice, Callable[[], Array]]
+"""A block of codes, and a function that any thread may call for the states after them."""
 _SETTLING_STEPS = 1000
+_WARM_UP = 1024
 _FLOATS_PER_BLOCK = 2**18
 _PRODUCTS_PER_BLOCK = 2**30
 
@@ -45,16 +49,34 @@ class Dynamics(Storable):
 
     def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
         """Yield the states a block at a time, so that memory does not grow as length times units."""
+        return ((block, drive()) for block, drive in self._jobs(codes, out))
+
+    def _jobs(self, codes: Array, out: Array | None = None) -> Iterator[DriveJob]:
+        """If the past must fade, each block is driven afresh from a little earlier. Otherwise it is driven here."""
         stepper = self._stepper()
-        state = stepper.initial_state()
         size = min(max(_FLOATS_PER_BLOCK // self.n_units, 2**14), _PRODUCTS_PER_BLOCK // self.n_units**2)
-        for block in spans(len(codes), size):
+        fades = len(codes) > size >= 2**14 and self._fades
+        carried = stepper.initial_state()
+
+        def drive(block: slice) -> Array:
+            state = stepper.initial_state() if fades else carried
+            if fades and block.start:
+                stepper.drive(
+                    codes[block.start - _WARM_UP : block.start], state, np.empty((_WARM_UP, self.n_units), "f")
+                )
             states = np.empty((block.stop - block.start, self.n_units), np.float32) if out is None else out[block]
             stepper.drive(codes[block], state, states)
-            require(
-                not self._may_diverge or np.isfinite(states).all(), "the states grow without bound; use smaller weights"
-            )
-            yield block, states
+            diverged = self._may_diverge and not np.isfinite(states).all()
+            require(not diverged, "the states grow without bound; use smaller weights")
+            return states
+
+        for block in spans(len(codes), size):
+            yield block, partial(drive, block) if fades else partial(np.asarray, drive(block))
+
+    @cached_property
+    def _fades(self) -> bool:
+        """Whether the warm-up shrinks any difference to less than single precision can hold."""
+        return min(self.contraction_bound, 1) ** _WARM_UP < 1e-46
 
     def fixed_points(self) -> Array:
         """For each symbol, the state that repeating it leads to; NaN where the state never settles."""
@@ -222,7 +244,7 @@ class FunctionDynamics(Dynamics):
         states = as_array(self.function(codes.astype(np.int64)))
         return frozen_weights(f"the states for {len(codes):,} symbols", states, (len(codes), n_units))
 
-    def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
+    def _jobs(self, codes: Array, out: Array | None = None) -> Iterator[DriveJob]:
         """The function cannot be resumed, so it is given each whole run of known symbols."""
         cuts = sorted({0, *np.flatnonzero(codes < 0).tolist(), len(codes)})
         for begin, end in pairwise(cuts):
@@ -231,7 +253,7 @@ class FunctionDynamics(Dynamics):
             if end > begin + n_resets:
                 states[n_resets:] = self._call(codes[begin + n_resets : end], self.n_units)
             for block in spans(end - begin, 2**14):
-                yield slice(begin + block.start, begin + block.stop), states[block]
+                yield slice(begin + block.start, begin + block.stop), partial(states.__getitem__, block)
 
     def _stepper(self) -> Stepper:
         raise self._refusal("step, sample or correct")

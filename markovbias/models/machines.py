@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,14 +13,14 @@ from .._core.histories import dominant_suffixes
 from .._core.machine import Machine
 from ..alphabet import Alphabet
 from ..arrays import Array, Seed
-from ..blocks import Progress, map_blocks, reporting
+from ..blocks import Progress, map_blocks, reporting, run_blocks, side_by_side
 from ..errors import require, require_count
 from ..sequences import Input, Sequences, Unit
 from ..storage import Record, checked_floats, checked_integers
 from .base import CostJob, Learner, driven_jobs
-from .clusters import ClusterTrace, Moves, cluster_tree, coarser_clusters
+from .clusters import Moves, cluster_tree, coarser_clusters, retrace
 from .counts import CountTree
-from .dynamics import Dynamics, DynamicsLike, as_dynamics
+from .dynamics import DriveJob, Dynamics, DynamicsLike, as_dynamics
 from .quantizer import MAX_CLUSTERS, Centres, KMeans, checked_points
 from .smoothing import Smoothing, checked_gamma
 from .stochastic import StochasticAutomaton
@@ -115,8 +116,8 @@ class PredictionMachine(Learner, kind="prediction machine"):
         return list(map(Cluster, suffixes, self._shares.tolist(), counts, distributions, self.cluster_centers_))
 
     def _distribution_after(self, codes: Array) -> Array:
-        [(_, last_states)] = deque(self.dynamics_._blocks(codes), maxlen=1)
-        return self._distribution(self._centres.assign(last_states[-1:], 1)[0][0])
+        [(_, drive_last)] = deque(self.dynamics_._jobs(codes), maxlen=1)
+        return self._distribution(self._centres.assign(drive_last()[-1:], 1)[0][0])
 
     def to_automaton(self, predominant: bool = False) -> StochasticAutomaton:
         """The clusters as a hidden Markov model, by eqs. 11 and 12 of the correction paper.
@@ -154,15 +155,22 @@ class PredictionMachine(Learner, kind="prediction machine"):
             self._centres = self._cluster(self._sample_states(codes, generator), generator)
             advance(len(codes))
             clusters = self._assign(codes, advance)
-        self._moves = Moves.of(codes, clusters, self.n_contexts_, n_symbols, self.n_jobs)
-        self._suffixes, self._shares = dominant_suffixes(codes, clusters, self.n_contexts_, _LONGEST_SUFFIX)
-        self._parents = [np.zeros(self.n_contexts_, np.int32)]
-        if self.smoothing in ("auto", "kneser-ney"):
-            self._parents = coarser_clusters(self._centres.points, self.n_jobs)
+        moves = partial(Moves.of, codes, clusters, self.n_contexts_, n_symbols, self.n_jobs)
+        self._moves, self._parents = side_by_side(moves, self._hierarchy, self.n_jobs)
+        smooth = partial(self._smooth, codes, clusters, gamma)
+        suffixes = partial(dominant_suffixes, codes, clusters, self.n_contexts_, _LONGEST_SUFFIX)
+        _, found = side_by_side(smooth, suffixes, self.n_jobs)
+        self._suffixes, self._shares = found
 
+    def _hierarchy(self) -> list[Array]:
+        if self.smoothing in ("auto", "kneser-ney"):
+            return coarser_clusters(self._centres.points, self.n_jobs)
+        return [np.zeros(self.n_contexts_, np.int32)]
+
+    def _smooth(self, codes: Array, clusters: Array, gamma: float) -> None:
         tree = self._count_tree()
         if self.smoothing == "auto":
-            data = TrainingData(len(codes), ClusterTrace(tree, codes, clusters), lambda total: total > 0)
+            data = TrainingData(len(codes), partial(retrace, tree, codes, clusters), lambda total: total > 0)
             self._set_table(tree, tune_smoothing(tree, data, self.n_jobs))
         else:
             self._set_table(tree, Smoothing.untuned(self.smoothing, gamma, tree, tree.totals() > 0))
@@ -176,11 +184,16 @@ class PredictionMachine(Learner, kind="prediction machine"):
             size: Any = self.n_samples
             size = {"auto": max(_SAMPLES_PER_CONTEXT * self.n_contexts, 2**16), "all": len(codes)}.get(size, size)
             require_count('n_samples, if not "auto" or "all",', size)
-            chosen = np.sort(generator.choice(len(codes), min(size, len(codes)), replace=False, shuffle=False))
+            edges = np.linspace(0, len(codes), min(size, len(codes)) + 1, dtype=int)  # one state from each stretch
+            chosen = edges[:-1] + (generator.random(len(edges) - 1) * np.diff(edges)).astype(int)
         sample = np.empty((len(chosen), self.dynamics_.n_units))
-        for block, states in self.dynamics_._blocks(codes):
+
+        def pick(job: DriveJob) -> None:
+            block, drive = job
             inside = slice(*np.searchsorted(chosen, [block.start, block.stop]))
-            sample[inside] = states[chosen[inside] - block.start]
+            sample[inside] = drive().take(chosen[inside] - block.start, axis=0)
+
+        run_blocks(pick, self.dynamics_._jobs(codes), self.n_jobs)
         return sample
 
     def _cluster(self, sample: Array, generator: "np.random.Generator") -> Centres:
@@ -190,15 +203,14 @@ class PredictionMachine(Learner, kind="prediction machine"):
         )
 
     def _assign(self, codes: Array, advance: Callable[[int], object] = bool) -> Array:
-        """Drive on this thread, which keeps the states exact, and quantize on the others."""
         clusters, nearest = np.empty(len(codes), np.int32), self._centres.sequence_assigner(len(codes))
 
-        def assign(item: tuple[slice, Array]) -> int:
-            block, states = item
-            clusters[block] = nearest(states, codes[block])
-            return len(states)
+        def assign(job: DriveJob) -> int:
+            block, drive = job
+            clusters[block] = nearest(drive(), codes[block])
+            return len(codes[block])
 
-        for done in map_blocks(assign, self.dynamics_._blocks(codes), self.n_jobs):
+        for done in map_blocks(assign, self.dynamics_._jobs(codes), self.n_jobs):
             advance(done)
         return clusters
 

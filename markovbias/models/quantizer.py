@@ -2,29 +2,32 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import vectors
-from .._core.kmeans import Codebook, Seeder, cluster_sums
+from .._core.kmeans import Codebook, cluster_sums
 from ..arrays import Array, Seed, largest
-from ..blocks import Progress, reporting, run_blocks, spans
+from ..blocks import Progress, on_one_team, reporting, run_blocks, spans
 from ..errors import require, require_count
 from ..estimator import Estimator
+from .seeding import seeds
 
 MAX_CLUSTERS = 2**20
 _POINTS_PER_BLOCK = 2**13
-_SEEDS_PER_BLOCK = 2**9
+_PRODUCTS_PER_BLOCK = 2**31  # if the boxes rule nothing out
 
 
 class Centres:
     """Points with an index for finding the nearest. Distances are float64 sums of squared differences."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, n_jobs: int | None = 1) -> None:
         self.points = np.ascontiguousarray(points, np.float64)
         self.codebook = Codebook(self.points, vectors.path)
+        run_blocks(self.codebook.survey, range(self.codebook.n_parts), n_jobs if self.points.size > 2**14 else 1)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -36,7 +39,7 @@ class Centres:
         """Each point's nearest centre, the first in a tie, and its squared distance."""
         labels = np.zeros(len(points), np.int32) if guesses is None else guesses.copy()
         distances = np.empty(len(points))
-        blocks = spans(len(points), _POINTS_PER_BLOCK)
+        blocks = spans(len(points), min(_POINTS_PER_BLOCK, _PRODUCTS_PER_BLOCK // self.points.size + 1))
         run_blocks(lambda block: self.codebook.assign(points[block], labels[block], distances[block]), blocks, n_jobs)
         return labels, distances
 
@@ -92,18 +95,22 @@ class KMeans(Estimator):
         points = checked_points(X).astype(np.float64, copy=False)
         require(len(points), "there are no points to cluster")
 
+        on_one_team(partial(self._fit, points), self.n_jobs)
+        return self
+
+    def _fit(self, points: Array) -> None:
         with reporting(self.progress, self.max_iter + 1, "clustering") as advance:
-            centres = Centres(points[self._seeds(points)])
+            first = seeds(points, self.n_clusters, np.random.default_rng(self.random_state), self.n_jobs)
+            centres = Centres(first, self.n_jobs)
             labels, distances = centres.assign(points, self.n_jobs)
             n_iter, settled = 0, False
             while n_iter < self.max_iter and not settled:
                 advance(1)
-                centres, previous = Centres(_means(points, labels, distances, centres.points)), labels
+                centres, previous = Centres(_means(points, labels, distances, centres.points), self.n_jobs), labels
                 labels, distances = centres.assign(points, self.n_jobs, previous)
                 n_iter, settled = n_iter + 1, np.array_equal(labels, previous)
             advance(self.max_iter + 1 - n_iter)
         self._centres, self.labels_, self.inertia_, self.n_iter_ = centres, labels, float(distances.sum()), n_iter
-        return self
 
     def predict(self, X: ArrayLike) -> Array:
         """The nearest centre of each row. Ties go to the lowest index."""
@@ -114,11 +121,6 @@ class KMeans(Estimator):
     def fit_predict(self, X: ArrayLike, y: object = None) -> Array:
         """Cluster the rows of `X`, and return `labels_`."""
         return self.fit(X).labels_
-
-    def _seeds(self, points: Array) -> Array:
-        seeder = Seeder(points, vectors.path)
-        uniforms = np.random.default_rng(self.random_state).random(min(self.n_clusters, len(points)))
-        return np.concatenate([seeder.seeds(uniforms[block]) for block in spans(len(uniforms), _SEEDS_PER_BLOCK)])
 
 
 def _means(points: Array, labels: Array, distances: Array, centres: Array) -> Array:

@@ -11,15 +11,16 @@ import numpy as np
 
 from .._core import smooth as kernel
 from ..arrays import Array, bounds_of, run_sums
-from ..blocks import map_blocks, spans
+from ..blocks import batched, map_blocks, spans
 from .counts import CountTree
 from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
 
 _N_SCORED = 2**15
 _LONGEST_PIECE = 2**9
 _N_FOLDS = 10
-_EVENTS_PER_BLOCK, _SYMBOLS_PER_BLOCK = 2**12, 2**18
+_EVENTS_PER_BLOCK, _SYMBOLS_PER_BLOCK = 2**12, 2**14
 _N_ROUNDS = 28
+_STEP_FACTORS = np.array([1, 1.2, 0.5])  # by the product of a gradient's last two signs
 _N_DEPTHS = 24  # deeper states share the last depth's weights
 _TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
 
@@ -68,7 +69,7 @@ class _Prior:
 
 def tune_smoothing(tree: CountTree, data: TrainingData, n_jobs: int | None) -> Smoothing:
     """Maximise the posterior of the held-out symbols by resilient propagation, which needs no step size."""
-    folds = map_blocks(lambda fold: _held_out_steps(tree, data, *fold), _folds(data.length), n_jobs)
+    folds = map_blocks(lambda fold: _held_out_steps(tree, data, *fold, n_jobs), _folds(data.length), n_jobs)
     n_steps, repeats, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
     bounds, prior = bounds_of(n_steps), _Prior(min(tree.depth + 1, _N_DEPTHS), tree.n_symbols)
     parameters, last_sign, step = np.zeros(prior.shape), np.zeros(prior.shape), np.full(prior.shape, 0.3)
@@ -82,7 +83,7 @@ def tune_smoothing(tree: CountTree, data: TrainingData, n_jobs: int | None) -> S
         gradient = sum(map_blocks(gradient_of, spans(len(repeats), _EVENTS_PER_BLOCK), n_jobs))
         sign = np.sign(prior.gradient(parameters, gradient * weights))
         agreement = sign * last_sign
-        step = np.minimum(step * np.select([agreement > 0, agreement < 0], [1.2, 0.5], 1), 1)
+        step = np.minimum(step * _STEP_FACTORS.take(agreement.astype(int)), 1)
         last_sign = np.where(agreement < 0, 0, sign)
         parameters = (parameters - last_sign * step).clip(-12, 12)
     return Smoothing(weights=prior.weights(parameters).reshape(-1, *WEIGHTS_SHAPE))
@@ -108,13 +109,13 @@ def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
 
 
 def _held_out_steps(
-    tree: CountTree, data: TrainingData, taken_out: list[slice], scored: list[slice]
+    tree: CountTree, data: TrainingData, taken_out: list[slice], scored: list[slice], n_jobs: int | None
 ) -> tuple[Array, ...]:
     """For each distinct scored event its repeats and steps down the back-off chain; each step's class and features."""
-    count = tree.count - counts_in(tree, data.retrace, taken_out)
+    count = tree.count - counts_in(tree, data.retrace, taken_out, n_jobs)
     total = run_sums(count, tree.first)
     active = data.active(total) & (total > 0)
-    repeats, bounds, states, arcs = _back_off_chains(tree, data.retrace, scored)
+    repeats, bounds, states, arcs = _back_off_chains(tree, data.retrace, scored, n_jobs)
     kept = active[states]
     distinct, which = np.unique(states[kept], return_inverse=True)
     kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
@@ -122,19 +123,26 @@ def _held_out_steps(
     return run_sums(kept, bounds), repeats, classes[which], of_state.take(which, axis=0), of_arc
 
 
-def counts_in(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> Array:
+def _retraced(retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> Iterator[tuple[Array, ...]]:
+    """The states and arcs of the pieces, in blocks of one size."""
+    size = _SYMBOLS_PER_BLOCK
+    cut = (slice(at, min(at + size, piece.stop)) for piece in pieces for at in range(piece.start, piece.stop, size))
+    batches = batched(cut, lambda span: span.stop - span.start, size)
+    return map_blocks(lambda batch: tuple(map(np.concatenate, zip(*map(retrace, batch)))), batches, n_jobs)
+
+
+def counts_in(tree: CountTree, retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> Array:
     """What these pieces of the training data added to each of the tree's counts."""
     counts = np.zeros_like(tree.count)
-    for piece in pieces:
-        for block in spans(piece.stop - piece.start, _SYMBOLS_PER_BLOCK):
-            np.add.at(counts, retrace(slice(piece.start + block.start, piece.start + block.stop))[1], np.int32(1))
+    for _, arcs in _retraced(retrace, pieces, n_jobs):
+        np.add.at(counts, arcs, np.int32(1))
     kernel.add_to_shorter(counts, tree.shorter, tree.first[1])
     return counts
 
 
-def _back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice]) -> tuple[Array, ...]:
+def _back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> tuple[Array, ...]:
     """How often each event is in the pieces, and every state and arc that counted it, deepest first."""
-    states, arcs = map(np.concatenate, zip(*map(retrace, pieces)))
+    states, arcs = map(np.concatenate, zip(*_retraced(retrace, pieces, n_jobs)))
     arcs, first, repeats = np.unique(arcs, return_index=True, return_counts=True)
     states = states[first]
     bounds = bounds_of(tree.depths(states) + 1)
