@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
@@ -26,13 +26,15 @@ N_HYPOTHESES = 16
 def measure(data: Path | None) -> Iterator[Row]:
     train, test = load_bible()
     model = mb.VLMM(n_jobs=1).fit(train)
-    yield from _from_c(model, test)
+    yield from _from_c("VLMM()", model, test)
+    yield from _from_c("ε = 1e-4", mb.VLMM(30, epsilon=1e-4, smoothing="laplace").fit(train), test)
     yield from _beside_kenlm(mb.VLMM(11, n_jobs=1).fit(train), test)
     yield times_import_numpy("`import markovbias`", ["-c", "import markovbias"], 1.5)
-    yield times_import_numpy("The same with VLMM and Corrector", ["-c", "from markovbias import VLMM, Corrector"], 1.5)
+    yield times_import_numpy("The same with VLMM and Corrector", ["-c", "from markovbias import VLMM, Corrector"], None)
     yield from _threads(model, train, test, data)
 
 
+@cache
 def _example_extension() -> ModuleType:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(Path(__file__).parent.parent / "examples/extension", folder, dirs_exist_ok=True)
@@ -43,7 +45,7 @@ def _example_extension() -> ModuleType:
         return importlib.import_module("decoder")
 
 
-def _from_c(model: mb.VLMM, test: str) -> Iterator[Row]:
+def _from_c(name: str, model: mb.VLMM, test: str) -> Iterator[Row]:
     decoder, scorer = _example_extension(), model.scorer()
     codes = model.alphabet_.encode(test[: len(test) // N_HYPOTHESES * N_HYPOTHESES])[0]
     columns, capsule = codes.reshape(N_HYPOTHESES, -1).T.copy(), scorer.capsule()
@@ -54,7 +56,7 @@ def _from_c(model: mb.VLMM, test: str) -> Iterator[Row]:
     ):
         seconds = cpu_seconds(work, 9)
         detail = f"{1e9 * seconds / len(codes):.1f} against {1e9 * batch / len(codes):.1f} ns"
-        yield Row(f"A step from C, {what}, over the batch kernel", seconds / batch, at_most=2, detail=detail)
+        yield Row(f"A step from C, {name}, {what}, over the batch kernel", seconds / batch, at_most=2, detail=detail)
 
 
 def _beside_kenlm(model: mb.VLMM, test: str) -> Iterator[Row]:

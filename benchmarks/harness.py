@@ -70,7 +70,7 @@ def run_python(code: str, stdin: Path | None = None) -> tuple[float, float]:
     return run_process([sys.executable, "-c", f"import sys, markovbias as mb\n{code}"], stdin)
 
 
-def times_import_numpy(what: str, arguments: list[str], target: float, stdin: bytes = b"") -> Row:
+def times_import_numpy(what: str, arguments: list[str], target: float | None, stdin: bytes = b"") -> Row:
     """Median wall times of new processes."""
 
     def seconds(arguments: list[str]) -> float:

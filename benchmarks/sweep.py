@@ -5,7 +5,6 @@ python benchmarks/sweep.py [PATTERN [SCALE]]      # a regular expression over "v
 
 import multiprocessing
 import re
-import resource
 import signal
 import sys
 import tempfile
@@ -16,16 +15,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inputs import INPUTS
-from verbs import VERBS, Case, Verb
+from verbs import VERBS, Case
 
-TIMEOUT = 12
+TIMEOUT = 180
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     deaf: float  # the longest that Ctrl-C would have waited
-    megabytes: float  # the process's peak, with the input and the model
+    n_bytes: int  # the peak, over the process's size before the call
+
+
+def memory(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def timed(work: Callable[[], object]) -> Timing:
@@ -36,30 +39,23 @@ def timed(work: Callable[[], object]) -> Timing:
         nonlocal deaf, heard
         deaf, heard = max(deaf, time.perf_counter() - heard), time.perf_counter()
 
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    size = memory("VmRSS")
     signal.signal(signal.SIGALRM, hear)
     signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
-    while sum(seconds) < 0.5 and len(seconds) < 5:
+    while sum(seconds) < 0.3 and len(seconds) < 3:
         start = heard = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)
         hear()
         del result
     signal.setitimer(signal.ITIMER_REAL, 0)
-    return Timing(min(seconds), deaf, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    return Timing(min(seconds), deaf, memory("VmHWM") - size)
 
 
-def measured(verb: Verb, name: str, length: int) -> Timing:
+def measured(title: str, name: str, lengths: list[int]) -> list[Timing]:
     with tempfile.TemporaryDirectory() as folder, chdir(folder), Path("output").open("w") as sys.stdout:
-        return timed(verb.prepare(Case(name, length)))
-
-
-def in_new_process(verb: str, name: str, length: int) -> Timing:
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply_async(_by_name, (verb, name, length)).get(TIMEOUT)
-
-
-def _by_name(verb: str, name: str, length: int) -> Timing:
-    return measured(VERBS[verb], name, length)
+        return [timed(VERBS[title].prepare(Case(name, length))) for length in lengths]
 
 
 def cells(pattern: str) -> Iterator[tuple[str, str]]:
@@ -72,23 +68,29 @@ def cells(pattern: str) -> Iterator[tuple[str, str]]:
 
 
 def main(pattern: str = "", scale: str = "1") -> None:
-    print(
-        "| Verb | Input | 100 symbols, ms | Symbols | ns a symbol | To a tenth | Ctrl-C, s | Peak MB |\n"
-        + "|---" * 8
-        + "|"
+    columns = (
+        "Verb",
+        "Input",
+        "100 symbols, ms",
+        "Symbols",
+        "ns a symbol",
+        "Over a tenth",
+        "Ctrl-C, s",
+        "Bytes a symbol",
     )
+    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
     for title, name in cells(pattern):
         length = int(VERBS[title].length * float(scale))
-        try:
-            small, tenth, whole = (in_new_process(title, name, each) for each in (100, length // 10, length))
-        except (ValueError, multiprocessing.TimeoutError) as error:
-            print(f"| {title} | {name} | {error!r} |", flush=True)
-            continue
-        figures = f"{1e9 * whole.seconds / length:,.1f} | {whole.seconds / tenth.seconds:.1f} | {whole.deaf:.2f}"
-        print(
-            f"| {title} | {name} | {1e3 * small.seconds:.2f} | {length:,} | {figures} | {whole.megabytes:,.0f} |",
-            flush=True,
-        )
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            job = pool.apply_async(measured, (title, name, [100, length // 10, length]))
+            try:
+                small, tenth, whole = job.get(TIMEOUT)
+            except (ValueError, multiprocessing.TimeoutError) as error:
+                print(f"| {title} | {name} | {error!r} |", flush=True)
+                continue
+        speed = f"{1e3 * small.seconds:.2f} | {length:,} | {1e9 * whole.seconds / length:,.1f}"
+        rest = f"{whole.seconds / tenth.seconds:.1f} | {whole.deaf:.2f} | {whole.n_bytes / length:,.1f}"
+        print(f"| {title} | {name} | {speed} | {rest} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ class Case:
 
     def model(self, kind: Any = mb.VLMM, **params: Any) -> Any:
         """Fitted to other data of the same kind, whose size does not depend on the input's."""
-        return kind(**self.params, **params).fit(INPUTS[self.name](10**6, 1))
+        return _fitted(self.name, kind, **self.params, **params)
 
     def own_model(self) -> mb.VLMM:
         return mb.VLMM(**self.params).fit(self.data)
@@ -72,6 +72,11 @@ class Verb:
     inputs: tuple[str, ...] = ANY
 
 
+@cache
+def _fitted(name: str, kind: Any, **params: Any) -> Any:
+    return kind(**params).fit(INPUTS[name](10**6, 1))
+
+
 def _run(*words: str) -> None:
     if main(words):
         raise ValueError("the command failed")
@@ -104,6 +109,10 @@ def _steps(case: Case) -> Callable[[], object]:
     return partial(scorer.step_many, np.full(case.length, scorer.start), case.data)
 
 
+def _correction(kind: Any, channel: mb.Channel | None) -> Callable[[Case], Callable[[], object]]:
+    return lambda case: partial(mb.Corrector(case.model(kind), channel, n_jobs=1).correct, case.noisy())
+
+
 def _points(case: Case) -> np.ndarray:
     return case.model(mb.NPM, n_contexts=2).states(case.data)
 
@@ -126,7 +135,7 @@ VERBS = {
     "read_arpa": Verb(lambda c: _after(partial(mb.write_arpa, c.own_model(), "a"), partial(mb.read_arpa, "a")), 4 * M),
     "select_cutoff": Verb(lambda c: partial(mb.select_cutoff, c.data, **c.params), 4 * M),
     "Scorer.step_many": Verb(_steps, 4 * M, ONE),
-    "FPM.fit": Verb(lambda c: partial(mb.FPM(random_state=0, **c.params).fit, c.data)),
+    "FPM.fit": Verb(lambda c: partial(mb.FPM(random_state=0, **c.params).fit, c.data), 4 * M),
     "NPM.fit": Verb(lambda c: partial(_NPM(**c.params).fit, c.data)),
     "NPM.score": Verb(lambda c: partial(c.model(_NPM).score, c.data)),
     "NPM.sample": Verb(lambda c: partial(c.model(_NPM).sample, c.length), M // 10, ONE),
@@ -134,13 +143,13 @@ VERBS = {
     "ElmanRNN.fit": Verb(lambda c: partial(_ELMAN(**c.params).fit, c.data), M, SMALL),
     "ElmanRNN.score": Verb(lambda c: partial(c.model(_ELMAN, n_epochs=0).score, c.data), 4 * M, (*SMALL, "bytes")),
     "KMeans.fit": Verb(
-        lambda c: partial(mb.KMeans(1000, max_iter=10, random_state=0, n_jobs=1).fit, _points(c)), 4 * M, ONE
+        lambda c: partial(mb.KMeans(1000, max_iter=10, random_state=0, n_jobs=1).fit, _points(c)), M, ONE
     ),
-    "correct, uniform": Verb(lambda c: partial(mb.Corrector(c.model(), UNIFORM, n_jobs=1).correct, c.noisy()), M, ONE),
-    "correct, NPM": Verb(
-        lambda c: partial(mb.Corrector(c.model(_NPM), UNIFORM, n_jobs=1).correct, c.noisy()), M // 10, ONE
-    ),
-    "correct, text": Verb(lambda c: partial(mb.Corrector(c.model(), n_jobs=1).correct, c.noisy()), M, TEXT),
+    "correct, uniform": Verb(_correction(mb.VLMM, UNIFORM), M, SMALL[:3]),
+    "correct, uniform, large alphabet": Verb(_correction(mb.VLMM, UNIFORM), 2000, ("bytes", "tokens", "chinese")),
+    "correct, NPM": Verb(_correction(_NPM, UNIFORM), M // 10, SMALL[:3]),
+    "correct, text": Verb(_correction(mb.VLMM, None), M // 2, SMALL[:3]),
+    "correct, text, large alphabet": Verb(_correction(mb.VLMM, None), M // 10, ("chinese",)),
     "correct_many, uniform": Verb(
         lambda c: partial(mb.Corrector(c.model(), UNIFORM, n_jobs=1).correct_many, c.data), M // 10, ("tiny",)
     ),
@@ -165,7 +174,7 @@ VERBS = {
     "read_sequences, CSV": Verb(_event_log, 4 * M, ("tokens",)),
     "read_sequences, FASTQ": Verb(_reads, inputs=("bible",)),
     "command fit": Verb(lambda c: c.command("fit", "-o", "fitted.npz", "--unit", c.params["unit"]), 4 * M, FILES),
-    "command score": Verb(lambda c: c.command("score", "--each", model=c.model()), inputs=FILES),
+    "command score": Verb(lambda c: c.command("score", "--each", model=c.model()), 10 * M, FILES),
     "command classify": Verb(lambda c: c.command("classify", model=c.classifier()), 4 * M, FILES),
-    "command correct": Verb(lambda c: c.command("correct"), M, TEXT),
+    "command correct": Verb(lambda c: c.command("correct"), M // 5, TEXT),
 }

@@ -44,17 +44,18 @@ def dominant_suffixes(const symbol_t[::1] codes not None, const index_t[::1] clu
     suffix_array, share_array = np.full((n_clusters, max_length), -1, np.int32), np.ones(n_clusters, np.float32)
     cdef symbol_t[:, ::1] suffixes = suffix_array
     cdef float[::1] shares = share_array
-    cdef index_t[:, ::1] examples = np.empty((n_clusters, N_EXAMPLES + 1), np.int32)
+    cdef index_t[:, ::1] examples = np.empty((n_clusters + 1, N_EXAMPLES), np.int32)
     cdef count_t[::1] n_seen = np.zeros(n_clusters, np.int32)
     cdef Py_ssize_t t, cluster, slot, back, k, n, n_sampled, n_agreeing, lead
     cdef uint64_t random = 0
     cdef symbol_t symbol, leader = 0
     with nogil:
-        for t in range(codes.shape[0]):  # reservoir sampling; the spare slot takes the rejects
+        for t in range(codes.shape[0]):  # reservoir sampling; the spare row takes the rejects
             cluster, random = clusters[t], random * 6364136223846793005ULL + 1442695040888963407ULL
             n = n_seen[cluster]
             slot = n if n < N_EXAMPLES else <Py_ssize_t>((random >> 32) * (n + 1) >> 32)
-            examples[cluster, min(slot, <Py_ssize_t>N_EXAMPLES)], n_seen[cluster] = t, n + 1
+            (&examples[0, 0])[cluster * N_EXAMPLES + slot if slot < N_EXAMPLES else n_clusters * N_EXAMPLES] = t
+            n_seen[cluster] = n + 1
         for cluster in range(n_clusters):
             n = n_sampled = min(n_seen[cluster], <count_t>N_EXAMPLES)
             for back in range(max_length):

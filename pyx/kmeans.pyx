@@ -4,13 +4,21 @@ from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY
 
 from markovbias._core.boxtree cimport MAX_DEPTH, WIDE, Node
-from markovbias._core.common cimport pause, symbol_t
+from markovbias._core.common cimport pause, prefetch, symbol_t
 
 import numpy as np
 
 ctypedef fused real_t:
     float
     double
+
+cdef enum:
+    LANES = 16
+
+
+cdef struct Lane:
+    index_t label, node, slot
+    double distance
 
 
 cdef inline float under_half(double squared_distance) noexcept nogil:
@@ -67,8 +75,8 @@ cdef class Codebook:
             return pause() if child & 255 == 0 else 0
         return 0
 
-    cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil:
-        """Return the nearest centre. A good guess makes it faster, and a bad one does no harm."""
+    cdef index_t start_node(self, const double* x, index_t guess, double* distance) noexcept nogil:
+        """Write the squared distance to a guess. Return the node that any nearer centre is under, or -1 if none is."""
         cdef const double* centre = &self.centres[guess, 0]
         cdef double total = 0
         cdef Py_ssize_t d
@@ -77,11 +85,14 @@ cdef class Codebook:
         distance[0] = total
         cdef const Surroundings* around = &self.surroundings[guess]
         cdef index_t node = 0
-        if total < around.reach[0]:
-            return guess
         for d in reversed(range(1, RINGS)):
             node = around.node[d - 1] if total < around.reach[d] else node
-        return self.tree.nearest(node, x, guess, distance, -1)
+        return -1 if total < around.reach[0] else node
+
+    cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil:
+        """Return the nearest centre. A good guess makes it faster, and a bad one does no harm."""
+        cdef index_t node = self.start_node(x, guess, distance)
+        return guess if node < 0 else self.tree.nearest(node, x, guess, distance, -1)
 
     def assign(self, const real_t[:, ::1] points not None, index_t[::1] labels not None,
                double[::1] distances not None):
@@ -96,17 +107,40 @@ cdef class Codebook:
 
     def assign_sequence(self, const float[:, ::1] states not None, const symbol_t[::1] codes not None,
                         index_t[::1] memo not None, index_t[::1] labels not None):
-        """Write the nearest centre of the state after each code, guessing where the same centre and code led last."""
-        cdef double[::1] x = np.empty(states.shape[1])
-        cdef double distance
-        cdef Py_ssize_t t, d, slot
-        cdef index_t label = 0
+        """Write the nearest centre of the state after each code, guessing where the same centre and code led last.
+
+        Several stretches go through each stage in turn, so that their cache misses overlap.
+        """
+        cdef double[:, ::1] x = np.empty((LANES, states.shape[1]))
+        cdef Lane[LANES] lanes
+        cdef Lane* lane
+        cdef Py_ssize_t[LANES] unsettled
+        cdef Py_ssize_t step, i, k, d, n_lanes, n_unsettled, n = states.shape[0], stretch = (n + LANES - 1) // LANES
         with nogil:
-            for t in range(states.shape[0]):
-                for d in range(states.shape[1]):
-                    x[d] = states[t, d]
-                slot = (<unsigned>label * 31U + <unsigned>codes[t]) % <unsigned>memo.shape[0]
-                label = labels[t] = memo[slot] = self.assign_one(&x[0], memo[slot], &distance)
+            for i in range(LANES):
+                lanes[i].label = 0
+            for step in range(stretch):
+                n_lanes, n_unsettled = (n - step + stretch - 1) // stretch, 0
+                for i in range(n_lanes):
+                    lane = &lanes[i]
+                    lane.slot = (<unsigned>lane.label * 31U + <unsigned>codes[i * stretch + step]) % <unsigned>len(memo)
+                    lane.label = memo[lane.slot]
+                    prefetch(&self.surroundings[lane.label])
+                    prefetch(&self.centres[lane.label, 0])
+                    prefetch(&self.centres[lane.label, states.shape[1] - 1])
+                    for d in range(states.shape[1]):
+                        x[i, d] = states[i * stretch + step, d]
+                for i in range(n_lanes):
+                    lanes[i].node = self.start_node(&x[i, 0], lanes[i].label, &lanes[i].distance)
+                    unsettled[n_unsettled] = i
+                    n_unsettled += lanes[i].node >= 0
+                for k in range(n_unsettled):
+                    self.tree.fetch(lanes[unsettled[k]].node)
+                for k in range(n_unsettled):
+                    lane = &lanes[unsettled[k]]
+                    lane.label = self.tree.nearest(lane.node, &x[unsettled[k], 0], lane.label, &lane.distance, -1)
+                for i in range(n_lanes):
+                    labels[i * stretch + step] = memo[lanes[i].slot] = lanes[i].label
 
 
 @cython.final

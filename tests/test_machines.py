@@ -55,7 +55,7 @@ def test_clusters_stand_for_suffixes():
     text = "".join(np.random.default_rng(0).choice(list("ab"), 40_000))
     clusters = mb.FPM(4, ratio=0.1, random_state=0).fit(text).contexts()
     assert sorted(each.context[-2:] for each in clusters) == ["aa", "ab", "ba", "bb"]
-    assert sum(each.count for each in clusters) == 4000
+    assert sum(each.count for each in clusters) == len(text)
     assert all(each.share > 0.5 for each in clusters)
 
 

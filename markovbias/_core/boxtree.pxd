@@ -1,4 +1,4 @@
-from markovbias._core.common cimport index_t
+from markovbias._core.common cimport index_t, prefetch
 
 cdef enum:
     WIDE = 8  # children of a node
@@ -26,3 +26,9 @@ cdef class BoxTree:
 
     cdef inline unsigned distances(self, const Node* node, const double* x, double limit, double* out) noexcept nogil:
         return self.measure(x, self.coordinates + node.low, self.coordinates + node.high, self.n_dims, limit, out)
+
+    cdef inline void fetch(self, index_t node) noexcept nogil:
+        cdef Py_ssize_t d
+        for d in range(self.n_dims):
+            prefetch(self.coordinates + self.nodes[node].low + d * WIDE)
+            prefetch(self.coordinates + self.nodes[node].high + d * WIDE)

@@ -18,4 +18,5 @@ cdef class Codebook:
     cdef index_t[:, ::1] storage
 
     cdef int survey_child(self, index_t* nodes, index_t* places, Py_ssize_t depth) except -1 nogil
+    cdef index_t start_node(self, const double* x, index_t guess, double* distance) noexcept nogil
     cdef index_t assign_one(self, const double* x, index_t guess, double* distance) noexcept nogil

@@ -132,11 +132,9 @@ class TextDecoder:
 
         document = Experience()
         for wave in waves(chapters):
-            lessons = []
             for chapter, edits, lesson in map_blocks(partial(read, document), wave, n_jobs, CHAPTERS_AHEAD):
-                lessons.append(lesson)
+                document = document.after([lesson])
                 yield chapter, edits
-            document = document.after(lessons)
 
     def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
         study = self._study(chapter, Experience(), n_jobs)

@@ -13,7 +13,7 @@ from .counts import CountTree
 from .quantizer import Centres
 
 _BRANCHING = 3
-_MOVES_PER_BLOCK = 2**19
+_MOVES_PER_BLOCK = 2**20
 
 
 def tally(keys: Array, counts: Array) -> tuple[Array, Array, Array]:
