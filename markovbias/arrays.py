@@ -21,11 +21,6 @@ def owners(bounds: Array) -> Array:
     return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
 
 
-def run_sums(values: Array, bounds: Array) -> Array:
-    """Sum integers over each run, empty runs included."""
-    return np.diff(bounds_of(values, np.int32).take(bounds))  # a running sum may wrap; the differences are still right
-
-
 def ranges(starts: Array, sizes: Array) -> Array:
     """Concatenate `arange(start, start + size)` over all pairs."""
     bounds = bounds_of(sizes, np.int64)

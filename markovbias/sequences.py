@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._core.coding import occurring, types_of
+from ._core.coding import lengths_of, occurring, types_of
 from .arrays import Array, bounds_of, ranges
 from .errors import require, require_choice
 
@@ -127,7 +127,7 @@ def read_symbols(X: Input, unit: Unit) -> Symbols:
         require(array.ndim in (1, 2), f"an array of symbols has one or two dimensions, not {array.ndim}")
         lengths = np.full(len(array) if array.ndim == 2 else 1, array.shape[-1])
         return Symbols("integer", _integers(array.ravel()), lengths, many=array.ndim == 2)
-    items = np.asarray(X).tolist() if hasattr(X, "__array__") else X if isinstance(X, list) else list(X)
+    items = np.asarray(X).tolist() if hasattr(X, "__array__") else X if type(X) is list else list(X)
     return _read_items(items, unit)
 
 
@@ -170,7 +170,7 @@ def _one(kind: Kind, values: Array | list[str]) -> Symbols:
 
 
 def _many(kind: Kind, values: Array | list[str], items: list[Any]) -> Symbols:
-    return Symbols(kind, values, np.fromiter(map(len, items), np.int64, len(items)), many=True)
+    return Symbols(kind, values, lengths_of(items), many=True)
 
 
 def _integers(array: Array) -> Array:

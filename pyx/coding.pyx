@@ -60,3 +60,13 @@ def types_of(items not None):
         t += 1
         pause_at_times(t)
     return types
+
+
+def lengths_of(list items not None):
+    array = np.empty(len(items), np.int64)
+    cdef int64_t[::1] lengths = array
+    cdef Py_ssize_t i
+    for i, item in zip(range(lengths.shape[0]), items):
+        lengths[i] = len(item)
+        pause_at_times(i)
+    return array

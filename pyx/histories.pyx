@@ -1,7 +1,7 @@
 """Counting strings: the k-mers of a sequence, and the suffixes that lead into each cluster."""
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from markovbias._core.common cimport UNKNOWN, count_t, index_t, symbol_t
+from markovbias._core.common cimport UNKNOWN, count_t, index_t, pause_at_times, symbol_t
 
 import numpy as np
 
@@ -56,7 +56,9 @@ def dominant_suffixes(const symbol_t[::1] codes not None, const index_t[::1] clu
             slot = n if n < N_EXAMPLES else <Py_ssize_t>((random >> 32) * (n + 1) >> 32)
             (&examples[0, 0])[cluster * N_EXAMPLES + slot if slot < N_EXAMPLES else n_clusters * N_EXAMPLES] = t
             n_seen[cluster] = n + 1
+            pause_at_times(t)
         for cluster in range(n_clusters):
+            pause_at_times(N_EXAMPLES * (cluster + 1) - 1)
             n = n_sampled = min(n_seen[cluster], <count_t>N_EXAMPLES)
             for back in range(max_length):
                 lead = n_agreeing = 0

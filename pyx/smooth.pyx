@@ -9,7 +9,7 @@ particular weights. States of one class (depth and kind) share their weights: `w
 """
 from libc.math cimport sqrtf
 
-from markovbias._core.common cimport count_t, flag_t, index_t, prefetch
+from markovbias._core.common cimport count_t, flag_t, index_t, pause_at_times, prefetch
 
 import numpy as np
 
@@ -71,6 +71,7 @@ cdef class Counts:
         self.distinct = count.copy()
         with nogil:
             for state in range(1, self.link.shape[0]):
+                pause_at_times(state)
                 if self.active[state]:
                     for arc in range(self.first[state], self.first[state + 1]):
                         self.distinct[self.shorter[arc]] -= max(self.count[arc] - 1, 0)

@@ -4,7 +4,7 @@ State s has the arcs first[s]..first[s + 1], sorted by symbol, and link[s] is it
 An *occurrence* is one place where a context starts: its position in the low 32 bits, and the symbols that come next in
 the high 32, so that most depths are counted without touching the text.
 """
-from libc.stdint cimport uint64_t
+from libc.stdint cimport INT32_MAX, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
@@ -191,3 +191,31 @@ def arcs_on(const index_t[::1] first not None, const symbol_t[::1] symbol not No
         for t in range(states.shape[0]):
             arcs[t] = locate(&symbol[0], first[states[t]], first[states[t] + 1] - first[states[t]], codes[t])
     return arc_array
+
+
+def run_sums(const count_t[::1] values not None, const index_t[::1] bounds not None):
+    """Sum the values over each run, empty runs included. A sum too large for a count is given as the largest."""
+    sum_array = np.empty(len(bounds) - 1, np.int32)
+    cdef count_t[::1] sums = sum_array
+    cdef Py_ssize_t run, i, total
+    with nogil:
+        for run in range(sums.shape[0]):
+            total = 0
+            for i in range(bounds[run], bounds[run + 1]):
+                total += values[i]
+            sums[run] = min(total, INT32_MAX)
+            pause_at_times(run)
+    return sum_array
+
+
+def first_occurrences(const symbol_t[::1] codes not None, symbol_t end):
+    """Return where the empty context occurs: before each symbol, or with an `end` mark, at each start instead of it."""
+    array = np.empty(len(codes), np.uint64)
+    cdef uint64_t[::1] occurrences = array
+    cdef Py_ssize_t t, n = 0
+    with nogil:
+        for t in range(codes.shape[0]):
+            occurrences[n] = t
+            n += (codes[t] >= 0) & (codes[t] != end) | (codes[t] == START) & (end >= 0)
+            pause_at_times(t)
+    return array[:n]

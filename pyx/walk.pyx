@@ -1,5 +1,5 @@
 """Packing sparse rows into a table, and walking it."""
-from markovbias._core.common cimport START, UNKNOWN, flag_t, index_t, prefetch, symbol_t
+from markovbias._core.common cimport START, UNKNOWN, flag_t, index_t, pause_at_times, prefetch, symbol_t
 from markovbias._core.table cimport Arc, Head, arcs_of, fill_costs, find_arc, follow, is_flat, link_of
 
 import numpy as np
@@ -35,7 +35,7 @@ def shorten_links(index_t[:, ::1] cells not None):
     cdef Head* table = <Head*>&cells[0, 0]
     cdef Head* head
     cdef const Head* link
-    cdef index_t k, state = 0, ahead = 0
+    cdef index_t k, state = 0, ahead = 0, n_done = 0
     with nogil:
         while state < cells.shape[0]:
             while ahead < min(state + 64, cells.shape[0]):
@@ -43,7 +43,8 @@ def shorten_links(index_t[:, ::1] cells not None):
                 ahead += table[ahead].n_arcs + 1
             head = table + state
             link = table + link_of(head)
-            state += head.n_arcs + 1
+            state, n_done = state + head.n_arcs + 1, n_done + 1
+            pause_at_times(n_done)
             if link == table or link.n_arcs != head.n_arcs or is_flat(head):
                 continue
             for k in range(head.n_arcs):

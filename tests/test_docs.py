@@ -17,7 +17,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     """The examples make their own assertions."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    names = {}
+    names = {"__name__": "__main__"}
     for example in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
         lacks_torch = "import torch" in example and not importlib.util.find_spec("torch")
         if not lacks_torch and ("dpkg.log" not in example or (DPKG_LOG.exists() and DPKG_LOG.stat().st_size > 10_000)):

@@ -35,14 +35,15 @@ def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
     """How unexpected each symbol of one sequence is. A model with marks has one more, for the end."""
     require_count("window", window)
     codes = model.alphabet_.encode_one(sequence, finished=True).codes
-    costs, depths = model._costs(codes, model.n_jobs), model._context_depths(codes)
+    costs, depths = np.zeros(len(codes)), model._context_depths(codes)
+    model._price(codes, costs.__setitem__, model.n_jobs, False)
     means = np.empty(max(len(codes) - window + 1, 0))
 
     def average(block: slice) -> None:
         means[block] = _window_means(codes, costs, window, block)
 
     run_blocks(average, _window_blocks(codes, window), model.n_jobs)
-    return Surprise(costs[1:].astype(np.float64), None if depths is None else depths[:-1], means[1:])
+    return Surprise(costs[1:], None if depths is None else depths[:-1], means[1:])
 
 
 def anomalies(

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._core.machine import Machine
 from .._core.mixture import MixtureMachine
-from ..arrays import Array, into_costs, run_sums
+from .._core.trie import run_sums
+from ..arrays import Array, into_costs
 from ..models.automaton import Automaton
 from ..models.table import Rows
 from ..models.trie import Growth, grow_trie

@@ -1,5 +1,6 @@
 """What a prediction machine counts, and the hierarchy of clusters that its smoothing backs off through."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,16 @@ def tally(keys: Array, counts: Array) -> tuple[Array, Array, Array]:
     """The distinct keys, the sum of `counts` for each, and where each key went."""
     distinct, place = np.unique(keys, return_inverse=True)
     return distinct, np.bincount(place, counts, len(distinct)).astype(np.int32), place.astype(np.int32)
+
+
+def _summed(tallies: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Tallies wait until they outweigh the total so far, so that each key is merged only a few times."""
+    held: list[tuple[Array, Array]] = []
+    for each in tallies:
+        held.append(each)
+        if sum(len(keys) for keys, _ in held[1:]) > max(len(held[0][0]), _MOVES_PER_BLOCK):
+            held = [_merged(held)]
+    return _merged(held)
 
 
 def _merged(tallies: list[tuple[Array, Array]]) -> tuple[Array, Array]:
@@ -52,20 +63,20 @@ class Moves:
             keys += clusters[after]
             return np.asarray(keys[codes[after] >= 0])
 
-        def count_block(block: slice) -> tuple[Array, Array]:
+        def count_all(block: slice) -> tuple[Array, Array]:
             return np.unique(keys_at(block, slice(block.start + 1, block.stop + 1)), return_counts=True)
 
-        # Blocks wait until they outweigh the total so far, so that each key is merged only a few times.
-        held = [(np.empty(0, np.int64), np.empty(0, np.int32))]
-        for of_block in map_blocks(count_block, spans(len(codes) - 1, _MOVES_PER_BLOCK), n_jobs):
-            held.append(of_block)
-            if sum(len(keys) for keys, _ in held[1:]) > max(len(held[0][0]), _MOVES_PER_BLOCK):
-                held = [_merged(held)]
-        keys, counts = _merged(held)
-        starts = np.flatnonzero(codes[:-1] < 0)
-        from_start = np.bincount(np.searchsorted(keys, keys_at(starts, starts + 1)), minlength=len(keys))
+        def count_firsts(block: slice) -> tuple[Array, Array]:
+            starts = block.start + np.flatnonzero(codes[block] < 0)
+            return np.unique(keys_at(starts, starts + 1), return_counts=True)
+
+        blocks = spans(len(codes) - 1, _MOVES_PER_BLOCK)
+        keys, counts = _summed(map_blocks(count_all, blocks, n_jobs))
+        first_keys, first_counts = _summed(map_blocks(count_firsts, blocks, n_jobs))
+        from_start = np.zeros_like(counts)
+        from_start[np.searchsorted(keys, first_keys)] = first_counts
         source, symbol, target = np.array(np.unravel_index(keys, (n_clusters, n_symbols, n_clusters)), np.int32)
-        return Moves(source, symbol, target, counts, from_start.astype(np.int32))
+        return Moves(source, symbol, target, counts, from_start)
 
     def to_record(self) -> Record:
         return dict(vars(self))

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, run_sums
+from .._core.trie import run_sums
+from ..arrays import Array
 from ..errors import require
 
 

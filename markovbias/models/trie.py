@@ -14,7 +14,7 @@ from .._core import trie as kernel
 from ..arrays import Array, bounds_of, owners
 from ..blocks import map_blocks, spans
 from ..errors import require
-from ..sequences import START
+from ..sequences import MAX_LENGTH, START
 from ..storage import Record, checked_flags, checked_integers
 from .counts import CountTree, check_rows
 
@@ -63,6 +63,7 @@ class Trie(CountTree):
         n_arcs = checked_integers(record, "n_arcs", int(np.count_nonzero(grown)) + 1)
         check_rows(bounds_of(n_arcs, np.int64), symbol)
         require(n_arcs[0] and count.min() > 0, "a count is missing")
+        require(count[: n_arcs[0]].sum() <= MAX_LENGTH, "the counts are more than any data could give")
         return _assemble(n_symbols, n_arcs, symbol, count, grown, None)
 
 
@@ -143,10 +144,8 @@ def grow_trie(
     codes: Array, n_symbols: int, growth: Growth, n_jobs: int | None, advance: Callable[[int], object]
 ) -> Trie:
     """Count the contexts in `codes`. None crosses a negative code."""
-    if growth.end is None:
-        occurrences = np.flatnonzero(codes >= 0).view(np.uint64)
-    else:
-        occurrences = np.flatnonzero((codes >= 0) & (codes != growth.end) | (codes == START)).view(np.uint64)
+    occurrences = kernel.first_occurrences(codes, -1 if growth.end is None else growth.end)
+    if growth.end is not None:
         codes = np.where(codes == START, np.int32(growth.end), codes)
     begins, sizes = np.zeros(1, np.int32), np.array([len(occurrences)], np.int32)
     builder = _Builder(min(3 * len(codes), MAX_ARCS), n_jobs)

@@ -10,7 +10,8 @@ from typing import TypeAlias
 import numpy as np
 
 from .._core import smooth as kernel
-from ..arrays import Array, bounds_of, run_sums
+from .._core.trie import run_sums
+from ..arrays import Array, bounds_of
 from ..blocks import batched, map_blocks, spans
 from .counts import CountTree
 from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
@@ -120,7 +121,7 @@ def _held_out_steps(
     distinct, which = np.unique(states[kept], return_inverse=True)
     kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
     classes = tree.depths(distinct).clip(max=_N_DEPTHS - 1).astype(np.int32) * kernel.N_KINDS + kind
-    return run_sums(kept, bounds), repeats, classes[which], of_state.take(which, axis=0), of_arc
+    return run_sums(kept.astype(np.int32), bounds), repeats, classes[which], of_state.take(which, axis=0), of_arc
 
 
 def _retraced(retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> Iterator[tuple[Array, ...]]:
