@@ -30,7 +30,7 @@ cdef inline uint64_t extend(uint64_t context, uint64_t word) noexcept nogil:
 
 
 cdef inline bint is_blank(uint8_t byte) noexcept nogil:
-    return byte == c" " or byte == c"\t" or byte == c"\r"
+    return byte == c" " or byte == c"\t"
 
 
 cdef inline const uint8_t* past_blanks(const uint8_t* at) noexcept nogil:

@@ -16,7 +16,7 @@ from .text import read_chunks
 
 NEVER = -99.0
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
-_SECOND_FIELD = re.compile(rb"^[ \t\r]*[^ \t\r\n]+[ \t\r]+([^ \t\r\n]+)", re.MULTILINE)
+_SECOND_FIELD = re.compile(rb"^[ \t]*[^ \t\n]+[ \t]+([^ \t\n]+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _sections(path: PathLike) -> tuple[list[str], list[list[Array]]]:
 
 def _whole_lines(path: PathLike) -> Iterator[bytes]:
     held: list[str] = []
-    for chunk in read_chunks(path):
+    for chunk in read_chunks(path, newline=None):
         lines, line_feed, rest = chunk.rpartition("\n")
         if line_feed:
             yield "".join([*held, lines, line_feed]).encode()

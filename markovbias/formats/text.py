@@ -18,11 +18,16 @@ from ..files import PathLike, replacing
 _CHUNK = 2**18
 
 
-def read_chunks(path: PathLike, encoding: str = "utf-8", data: bytes | None = None) -> Iterator[str]:
-    """Yield a file's text exactly as it is, line ends and byte order mark included. `data` is the file, if read."""
+def read_chunks(
+    path: PathLike, encoding: str = "utf-8", data: bytes | None = None, newline: str | None = ""
+) -> Iterator[str]:
+    """Yield a file's text exactly as it is, line ends and byte order mark included.
+
+    `data` is the file, if it has been read. With `newline=None`, every line ends in a line feed.
+    """
     name = "standard input" if path == "-" else path
     advice = "name its encoding with --encoding"
-    with _open(path, encoding, data) as stream:
+    with _open(path, encoding, data, newline) as stream:
         try:
             for chunk in iter(partial(stream.read, _CHUNK), ""):
                 require("\0" not in chunk, f"{name} holds NUL characters, so it is not {encoding} text; {advice}")
@@ -33,12 +38,12 @@ def read_chunks(path: PathLike, encoding: str = "utf-8", data: bytes | None = No
             raise ValueError(f"{name} is not a whole gzip file: {error}") from error
 
 
-def _open(path: PathLike, encoding: str, data: bytes | None) -> TextIO:
+def _open(path: PathLike, encoding: str, data: bytes | None, newline: str | None) -> TextIO:
     if path == "-":
-        return open(sys.stdin.fileno(), encoding=encoding, newline="", closefd=False)
+        return open(sys.stdin.fileno(), encoding=encoding, newline=newline, closefd=False)
     if is_gzipped(path):
-        return gzip.open(path if data is None else io.BytesIO(data), "rt", encoding=encoding, newline="")
-    return io.TextIOWrapper(Path(path).open("rb") if data is None else io.BytesIO(data), encoding, newline="")
+        return gzip.open(path if data is None else io.BytesIO(data), "rt", encoding=encoding, newline=newline)
+    return io.TextIOWrapper(Path(path).open("rb") if data is None else io.BytesIO(data), encoding, newline=newline)
 
 
 def is_gzipped(path: PathLike) -> bool:
@@ -65,5 +70,5 @@ def write_text(pieces: Iterable[str], path: PathLike | None = None, encoding: st
 
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
     """A file's content, however it was saved: in NFC, with no byte order mark, "\\n" between lines, none after."""
-    text = "".join(read_chunks(path, encoding)).removeprefix(codecs.BOM_UTF8.decode())
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+    text = "".join(read_chunks(path, encoding, newline=None)).removeprefix(codecs.BOM_UTF8.decode())
+    return unicodedata.normalize("NFC", text).rstrip("\n")

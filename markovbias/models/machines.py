@@ -261,6 +261,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         model._set_dynamics(record["dynamics"])
         centres, n_symbols = checked_points(record["centres"]), len(model.alphabet_)
         n_clusters, n_units = centres.shape
+        checked_gamma(model.smoothing, model.gamma, n_symbols)
         require(0 < n_clusters <= MAX_CLUSTERS and n_units == model.dynamics_.n_units, "the centres have a wrong shape")
         model._centres, model._moves = Centres(centres), Moves.from_record(record["moves"], n_clusters, n_symbols)
         sizes = [1, *map(len, record["parents"])]
