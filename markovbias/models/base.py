@@ -281,7 +281,7 @@ class Learner(Estimator, Model):
 
     @classmethod
     def _from_shared_record(cls, record: Record) -> Self:
-        model = cls(**record["params"], n_jobs=None, progress=False)
+        model = cls(**record["params"] | {"n_jobs": None, "progress": False})
         model.alphabet_ = Alphabet.from_record(record["alphabet"])
         model.alphabet = model.alphabet_ if model.alphabet is True else model.alphabet
         return model
