@@ -113,6 +113,10 @@ def _correction(kind: Any, channel: mb.Channel | None) -> Callable[[Case], Calla
     return lambda case: partial(mb.Corrector(case.model(kind), channel, n_jobs=1).correct, case.noisy())
 
 
+def _pairs(case: Case) -> Callable[[], object]:
+    return partial(mb.Channel.from_pairs, noisy=case.noisy(), clean=case.data, n_jobs=1)
+
+
 def _points(case: Case) -> np.ndarray:
     return case.model(mb.NPM, n_contexts=2).states(case.data)
 
@@ -156,9 +160,8 @@ VERBS = {
     "correct_many, text": Verb(
         lambda c: partial(mb.Corrector(c.model(), n_jobs=1).correct_many, c.data), 4000, ("tiny",)
     ),
-    "Channel.from_pairs": Verb(
-        lambda c: partial(mb.Channel.from_pairs, noisy=c.noisy(), clean=c.data, n_jobs=1), 4 * M, TEXT
-    ),
+    "Channel.from_pairs": Verb(_pairs, 4 * M, SMALL[:3]),
+    "Channel.from_pairs, large alphabet": Verb(_pairs, M, ("chinese",)),
     "evaluate": Verb(lambda c: partial(mb.evaluate, noisy=c.noisy(), clean=c.data, corrected=c.data), M, TEXT),
     "SequenceClassifier.fit": Verb(
         lambda c: partial(mb.SequenceClassifier(mb.VLMM(**c.params)).fit, *c.halves()), 4 * M

@@ -54,7 +54,8 @@ class Sequences:
 
     def counts(self) -> Array:
         """How many symbols each sequence is scored on."""
-        return np.add.reduceat(self.codes >= UNKNOWN, self.bounds[:-1], dtype=np.int64)
+        with_breaks = self.bounds.searchsorted(np.flatnonzero(self.codes == BREAK)) - 1
+        return np.diff(self.bounds) - 1 - np.bincount(with_breaks, minlength=len(self))
 
     def take(self, indices: Array) -> "Sequences":
         """These sequences, in this order, with any repeats."""

@@ -4,6 +4,7 @@ from libc.string cimport memset
 
 from markovbias._core.common cimport START, UNKNOWN
 from markovbias._core.machine cimport Wanted
+from markovbias._core.table cimport fill_costs
 
 import numpy as np
 
@@ -41,6 +42,7 @@ cdef class Belief:
 
     def __init__(self, Machine machine not None):
         self.machine, self.no_surcharge = machine, np.zeros(machine.n_symbols, np.float32)
+        self.costs = np.empty(machine.n_symbols, np.float32)
         self.restart(machine.start)
 
     cdef int restart(self, state_t state) except -1 nogil:
@@ -75,12 +77,20 @@ cdef class Belief:
     cdef symbol_t draw_from_all(self, double draw, double temperature, double* weights,
                                 symbol_t[::1] likeliest) except -1 nogil:
         """Draw among as many symbols as `likeliest` has room for."""
-        cdef Py_ssize_t i, n = likeliest.shape[0]
+        cdef Py_ssize_t i, n = likeliest.shape[0], n_symbols = self.machine.n_symbols
+        cdef Py_ssize_t row = self.machine.row_of(self.state)
         cdef double total = 0, largest = 0
         cdef symbol_t symbol = 0
-        memset(weights, 0, self.machine.n_symbols * sizeof(double))
-        self.predict(weights)
-        select_likeliest(weights, self.machine.n_symbols, &likeliest[0], n)
+        if row >= 0:  # then only the chosen costs need turning into probabilities
+            fill_costs(self.machine.table, self.machine.table + row, 0, &self.costs[0], n_symbols)
+            for i in range(n_symbols):
+                weights[i] = -self.costs[i]
+        else:
+            memset(weights, 0, n_symbols * sizeof(double))
+            self.predict(weights)
+        select_likeliest(weights, n_symbols, &likeliest[0], n)
+        for i in range(n if row >= 0 else 0):
+            weights[likeliest[i]] = exp(weights[likeliest[i]])
         for i in range(n):
             largest = max(largest, weights[likeliest[i]])
         for i in range(n):

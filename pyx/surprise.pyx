@@ -1,7 +1,7 @@
 """How far each context's distribution lies from its suffix's."""
 from libc.math cimport log
 
-from markovbias._core.common cimport count_t, index_t
+from markovbias._core.common cimport count_t, index_t, pause_at_times
 
 import numpy as np
 
@@ -21,6 +21,7 @@ def divergences(const index_t[::1] first not None, const index_t[::1] link not N
     with nogil:
         for state in range(link.shape[0]):
             seen, unseen = 0, 0
+            pause_at_times(state)
             for arc in range(first[state], first[state + 1]):
                 sum_of_logs[state] += log_count[arc] - log_gamma
                 if state:

@@ -136,6 +136,14 @@ def test_pairs_allow_errors_that_they_do_not_show():
     assert ("k", "%") not in rules
 
 
+def test_a_large_alphabet_does_not_get_a_rule_for_every_pair():
+    rng = np.random.default_rng(0)
+    clean = 0x4E00 + rng.integers(500, size=60_000)
+    noisy = np.where(rng.random(len(clean)) < 0.1, rng.permutation(clean), clean)
+    channel = mb.Channel.from_pairs(noisy="".join(map(chr, noisy)), clean="".join(map(chr, clean)))
+    assert 6000 < len(channel.rules()) < 80_000
+
+
 def test_pairs_show_which_marks_are_noise(tmp_path):
     clean, kept = "The king sent his servants to the house. " * 20, " See www.ho.se or ho.se.org for 1.5"
     noisy = clean.replace("house", "ho.se", 10)

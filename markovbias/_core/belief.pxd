@@ -8,7 +8,7 @@ cdef class Belief:
     cdef state_t state
     cdef RowSampler sampler
     cdef Py_ssize_t n_drawn
-    cdef float[::1] no_surcharge
+    cdef float[::1] no_surcharge, costs
 
     cdef int restart(self, state_t state) except -1 nogil
     cdef double observe(self, symbol_t symbol) except -1 nogil

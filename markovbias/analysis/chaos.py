@@ -48,8 +48,8 @@ def chaos_game(
     text = _read(sequence, alphabet)
     vertices, dividing_ratio = _vertices(len(text.symbols), layout)
     require(len(vertices) == len(text.symbols), f"{len(text.symbols)} symbols need as many vertices")
-    codes = text.code_of.take(text.letters)
-    codes = codes[codes != _SKIPPED]
+    parts = (text.code_of.take(text.letters[block]) for block in spans(len(text.letters), _LETTERS_PER_BLOCK))
+    codes = np.concatenate([np.empty(0, np.int32), *(part[part != _SKIPPED] for part in parts)])
     dynamics = FractalDynamics(vertices, dividing_ratio if ratio is None else ratio)
     points, done = np.empty((np.count_nonzero(codes >= 0), dynamics.n_units), np.float32), 0
     for block, states in dynamics._blocks(codes):

@@ -30,6 +30,7 @@ _HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
 _DISCOUNT, _LONG_DISCOUNT = 0.6, 0.85
 _LEAST_LONG_LOSS = 4  # a rule for lost characters is tried at every position, so it has to earn its time
 _LEAST_UNSEEN = 2e-6  # a rarer rule would hardly ever win, and it slows the search
+_MOST_SOURCES, _MOST_UNSEEN = 2**8, 2**16  # thousands of characters would give millions of such rules
 _LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
 
 
@@ -113,9 +114,11 @@ def _smoothed(errors: Counter[tuple[str, str]], chances: Callable[[str], int]) -
     }
     simple = [(clean, noisy) for clean, noisy in errors if len(clean) == 1 and 1 <= len(noisy) <= 2]
     sources, results = Counter(clean for clean, _ in simple), Counter(noisy for _, noisy in simple)
-    for clean, noisy in product(
-        [clean for clean in sources if chances(clean) > 100], [noisy for noisy in results if results[noisy] > 2]
-    ):
+    common = {clean for clean in sources if chances(clean) > 100}
+    varied = [clean for clean, _ in sources.most_common() if clean in common][:_MOST_SOURCES]
+    likely = [noisy for noisy, count in results.most_common(_MOST_UNSEEN // max(len(varied), 1)) if count > 2]
+    seen = [(clean, noisy) for clean, noisy in simple if clean in common and results[noisy] > 2]
+    for clean, noisy in dict.fromkeys([*seen, *product(varied, likely)]):
         share = _DISCOUNT * sources[clean] * results[noisy] / len(simple)
         if clean not in noisy and ((clean, noisy) in counts or share > _LEAST_UNSEEN * chances(clean)):
             counts[clean, noisy] = counts.get((clean, noisy), 0) + share
