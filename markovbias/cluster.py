@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 import distributed
+from distributed.comm.addressing import resolve_address
 
 from .blocks import Item, Result
 from .errors import require
@@ -37,6 +38,7 @@ def cluster_holding(held: object, client: Client) -> Iterator[Workers]:
     require(isinstance(client, distributed.Client | str), f"client must be a Dask Client or an address, not {client!r}")
     with ExitStack() as stack:
         if isinstance(client, str):
+            resolve_address(client)  # a Client that is given a malformed one hangs for a minute as it goes
             client = stack.enter_context(distributed.Client(client, set_as_default=False))
         yield partial(_map, client, stack.enter_context(_on_every_worker(client, held)))
 

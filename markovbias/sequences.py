@@ -55,7 +55,7 @@ class Sequences:
     def counts(self) -> Array:
         """How many symbols each sequence is scored on."""
         with_breaks = self.bounds.searchsorted(np.flatnonzero(self.codes == BREAK)) - 1
-        return np.diff(self.bounds) - 1 - np.bincount(with_breaks, minlength=len(self))
+        return np.asarray(np.diff(self.bounds) - 1 - np.bincount(with_breaks, minlength=len(self)))
 
     def take(self, indices: Array) -> "Sequences":
         """These sequences, in this order, with any repeats."""

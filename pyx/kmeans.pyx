@@ -114,6 +114,7 @@ cdef class Codebook:
         cdef double[:, ::1] x = np.empty((LANES, states.shape[1]))
         cdef Lane[LANES] lanes
         cdef Lane* lane
+        cdef bint is_large = self.centres.shape[0] * self.centres.shape[1] > 2 ** 15  # for the nearer caches
         cdef Py_ssize_t[LANES] unsettled
         cdef Py_ssize_t step, i, k, d, n_lanes, n_unsettled, n = states.shape[0], stretch = (n + LANES - 1) // LANES
         with nogil:
@@ -125,16 +126,17 @@ cdef class Codebook:
                     lane = &lanes[i]
                     lane.slot = (<unsigned>lane.label * 31U + <unsigned>codes[i * stretch + step]) % <unsigned>len(memo)
                     lane.label = memo[lane.slot]
-                    prefetch(&self.surroundings[lane.label])
-                    prefetch(&self.centres[lane.label, 0])
-                    prefetch(&self.centres[lane.label, states.shape[1] - 1])
+                    if is_large:
+                        prefetch(&self.surroundings[lane.label])
+                        prefetch(&self.centres[lane.label, 0])
+                        prefetch(&self.centres[lane.label, states.shape[1] - 1])
                     for d in range(states.shape[1]):
                         x[i, d] = states[i * stretch + step, d]
                 for i in range(n_lanes):
                     lanes[i].node = self.start_node(&x[i, 0], lanes[i].label, &lanes[i].distance)
                     unsettled[n_unsettled] = i
                     n_unsettled += lanes[i].node >= 0
-                for k in range(n_unsettled):
+                for k in range(n_unsettled if is_large else 0):
                     self.tree.fetch(lanes[unsettled[k]].node)
                 for k in range(n_unsettled):
                     lane = &lanes[unsettled[k]]

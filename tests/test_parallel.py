@@ -91,6 +91,11 @@ def test_the_commands_take_a_scheduler(client, run, verses):
     assert Path("there/3.txt").read_text() == Path("here/3.txt").read_text() != Path("pages/3.txt").read_text()
 
 
+def test_a_malformed_address_is_refused_at_once():
+    with pytest.raises(ValueError, match="unknown address scheme"):
+        mb.VLMM().fit("abc").score("abc", client="nonsense://127.0.0.1:1")
+
+
 class Witness:
     """Leaves a file in a folder whenever it is unpickled."""
 
