@@ -25,5 +25,11 @@ for python in "${@:-python}"; do
     venv/bin/pip install --quiet --disable-pip-version-check pytest Cython setuptools
     venv/bin/pytest --quiet source/tests/test_embedding.py
 done
-install_and_correct python "git+file://$checkout"
+
+# A new repository holds the files as they are now, committed or not.
+git init --quiet --bare repository.git
+snapshot=(git -C "$checkout" --git-dir "$work/repository.git" --work-tree . -c user.name=markovbias -c user.email=)
+"${snapshot[@]}" add --all
+"${snapshot[@]}" commit --quiet --message "Take a snapshot"
+install_and_correct python "git+file://$work/repository.git"
 cp -r dist "$checkout"
