@@ -15,8 +15,8 @@ from .edits import Correction
 @cache
 def english() -> Automaton:
     """The bundled model of English characters. It is loaded once, and cannot be changed."""
-    model = load(Path(__file__).with_name("english.npz"))
-    return VLMM.to_automaton(model)
+    model: VLMM = load(Path(__file__).with_name("english.npz"))  # importing VLMM registers its kind
+    return model.to_automaton()
 
 
 def correct(noisy: str, channel: Channel | None = None, **options: Any) -> Correction:

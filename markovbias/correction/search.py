@@ -132,16 +132,7 @@ class BeamSearch:
             machine = self.machine()
             first_state = machine.root if observed.offset else machine.start
             start = Start(np.array([first_state]), np.zeros(1)) if observed.offset or not self.start else self.start
-            beam = Beam(
-                machine,
-                rules,
-                observed,
-                outlooks,
-                rows,
-                width,
-                thresholds,
-                self.grace,
-            )
+            beam = Beam(machine, rules, observed, outlooks, rows, width, thresholds, self.grace)
             found = beam.search(start.states.astype(np.int64), start.costs.astype(np.float32))
             if isinstance(found, Lattice):
                 return found

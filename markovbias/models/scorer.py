@@ -12,7 +12,7 @@ from ..alphabet import END
 from ..arrays import Array
 from ..blocks import run_blocks, spans
 from ..errors import require
-from ..sequences import UNKNOWN, Input, read_symbols
+from ..sequences import UNKNOWN, Input
 
 if TYPE_CHECKING:
     from .base import Model
@@ -67,7 +67,7 @@ class Scorer:
             require(in_range or not given.size, f"codes must be whole numbers from -1 to {len(self.alphabet) - 1}")
             chosen = given.astype(np.int32)
         else:
-            chosen = self.alphabet.encode_one(read_symbols(symbols, self.alphabet.unit))[0]
+            chosen = self.alphabet.encode_one(symbols)[0]
         reached = self._checked(states).copy()
         require(chosen.shape == reached.shape, f"there are {len(reached):,} states, but {chosen.size:,} symbols")
         costs, rows = np.empty(len(reached), np.float32), self._bytes_of(reached)
