@@ -6,7 +6,7 @@ __version__ = "0.1.0"
 
 # A module is imported when one of its names is first used. Type checkers read __init__.pyi instead.
 _EXPORTS = {
-    "alphabet": ["DNA", "END", "PROTEIN", "UNKNOWN_COST", "Alphabet"],
+    "data.alphabet": ["DNA", "END", "PROTEIN", "UNKNOWN_COST", "Alphabet"],
     "analysis.anomalies": ["Anomaly", "Surprise", "anomalies", "as_bed", "surprise"],
     "analysis.bias": ["BiasReport", "BiasRow", "bias_report"],
     "analysis.chaos": ["chaos_game", "frequency_matrix"],
@@ -20,11 +20,11 @@ _EXPORTS = {
     "correction.edits": ["Alternative", "Correction", "Edit", "apply_edits"],
     "correction.english": ["correct", "english"],
     "correction.evaluation": ["Evaluation", "evaluate"],
-    "errors": ["ModelFileError", "NoPathError", "NotFittedError"],
+    "runtime.errors": ["ModelFileError", "NoPathError", "NotFittedError"],
     "formats.arpa": ["read_arpa", "write_arpa"],
-    "formats.collection": ["CollectionSummary", "correct_folder"],
+    "ocr.collection": ["CollectionSummary", "correct_folder"],
     "formats.graphviz": ["to_dot"],
-    "formats.pages": ["Page"],
+    "ocr.pages": ["Page"],
     "formats.records": ["Records", "read_sequences"],
     "formats.rules": ["read_rules"],
     "loading": ["load"],

@@ -1,8 +1,3 @@
-from .alphabet import DNA as DNA
-from .alphabet import END as END
-from .alphabet import PROTEIN as PROTEIN
-from .alphabet import UNKNOWN_COST as UNKNOWN_COST
-from .alphabet import Alphabet as Alphabet
 from .analysis.anomalies import Anomaly as Anomaly
 from .analysis.anomalies import Surprise as Surprise
 from .analysis.anomalies import anomalies as anomalies
@@ -35,15 +30,14 @@ from .correction.english import correct as correct
 from .correction.english import english as english
 from .correction.evaluation import Evaluation as Evaluation
 from .correction.evaluation import evaluate as evaluate
-from .errors import ModelFileError as ModelFileError
-from .errors import NoPathError as NoPathError
-from .errors import NotFittedError as NotFittedError
+from .data.alphabet import DNA as DNA
+from .data.alphabet import END as END
+from .data.alphabet import PROTEIN as PROTEIN
+from .data.alphabet import UNKNOWN_COST as UNKNOWN_COST
+from .data.alphabet import Alphabet as Alphabet
 from .formats.arpa import read_arpa as read_arpa
 from .formats.arpa import write_arpa as write_arpa
-from .formats.collection import CollectionSummary as CollectionSummary
-from .formats.collection import correct_folder as correct_folder
 from .formats.graphviz import to_dot as to_dot
-from .formats.pages import Page as Page
 from .formats.records import Records as Records
 from .formats.records import read_sequences as read_sequences
 from .formats.rules import read_rules as read_rules
@@ -63,5 +57,11 @@ from .models.scorer import Scorer as Scorer
 from .models.scorer import get_include as get_include
 from .models.stochastic import StochasticAutomaton as StochasticAutomaton
 from .models.vlmm import VLMM as VLMM
+from .ocr.collection import CollectionSummary as CollectionSummary
+from .ocr.collection import correct_folder as correct_folder
+from .ocr.pages import Page as Page
+from .runtime.errors import ModelFileError as ModelFileError
+from .runtime.errors import NoPathError as NoPathError
+from .runtime.errors import NotFittedError as NotFittedError
 
 __version__: str

@@ -3,6 +3,6 @@
 from .analysis import classifier
 from .correction import channel
 from .models import elman, presets, vlmm
-from .storage import load
+from .runtime.storage import load
 
 __all__ = ["channel", "classifier", "elman", "load", "presets", "vlmm"]

@@ -11,7 +11,7 @@ from markovbias._core.common cimport pause, reserve
 
 import numpy as np
 
-from markovbias.arrays import aligned
+from markovbias.runtime.arrays import aligned
 
 cdef extern from "distances.h" nogil:
     Measure measure_on(int path)

@@ -4,7 +4,7 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from markovbias.arrays import aligned
+from markovbias.runtime.arrays import aligned
 
 cdef extern from "recurrence.h" nogil:
     enum: LANES

@@ -14,7 +14,7 @@ from markovbias._core.machine cimport Wanted
 
 import numpy as np
 
-from markovbias.arrays import aligned
+from markovbias.runtime.arrays import aligned
 
 cdef extern from "products.h" nogil:
     ctypedef void (*Propagate)(const double*, const double*, Py_ssize_t, Py_ssize_t, double*, double*,

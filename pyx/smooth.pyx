@@ -140,13 +140,13 @@ cdef class Counts:
         return kind_array, state_array, arc_array
 
 
-def held_out_gradient(const index_t[::1] bounds not None, const count_t[::1] repeats not None,
+def held_out_gradient(const index_t[::1] bounds not None, const float[::1] repeats not None,
                       const index_t[::1] classes not None, const float[:, ::1] of_state not None,
                       const float[:, ::1] of_arc not None, const float[:, :, ::1] weights not None,
                       double root_floor):
     """Return the gradient, in the weights, of the cost of held-out events.
 
-    Event i has the steps bounds[i]..bounds[i + 1], deepest state first, and happened repeats[i] times.
+    Event i has the steps bounds[i]..bounds[i + 1], deepest state first, and counts repeats[i] times.
     """
     gradient_array = np.zeros_like(weights)
     cdef float[:, :, ::1] gradient = gradient_array

@@ -12,7 +12,7 @@ from markovbias._core.continuous cimport ContinuousMachine
 
 import numpy as np
 
-from markovbias.arrays import aligned
+from markovbias.runtime.arrays import aligned
 
 FOREIGN_STATE = "this is not a state of the model; begin with `start`, and use the states that steps return"
 

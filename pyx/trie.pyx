@@ -4,7 +4,7 @@ State s has the arcs first[s]..first[s + 1], sorted by symbol, and link[s] is it
 An *occurrence* is one place where a context starts: its position in the low 32 bits, and the symbols that come next in
 the high 32, so that most depths are counted without touching the text.
 """
-from libc.stdint cimport INT32_MAX, uint64_t
+from libc.stdint cimport INT32_MAX, int64_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
@@ -164,20 +164,24 @@ def link_children(const flag_t[::1] grown not None, const index_t[::1] shorter n
 
 
 def retrace(const index_t[::1] first not None, const symbol_t[::1] symbol not None, const index_t[::1] target not None,
-            const symbol_t[::1] codes not None, index_t start):
-    """Return the state and the arc at which each symbol of a piece of the training data was counted."""
-    step_array = np.zeros((2, len(codes)), np.int32)
+            const symbol_t[::1] codes not None, const int64_t[::1] places not None, index_t start, Py_ssize_t depth):
+    """Return the state and the arc at which the training symbol at each of the rising `places` was counted."""
+    step_array = np.zeros((2, len(places)), np.int32)
     cdef index_t[:, ::1] steps = step_array
-    cdef index_t arc, state = 0
-    cdef Py_ssize_t t
+    cdef index_t arc = 0, source = 0, state = 0
+    cdef Py_ssize_t i, t = 0
     with nogil:
-        for t in range(codes.shape[0]):
-            if codes[t] < 0:
-                state = start if codes[t] == START else 0
-                continue
-            arc = locate(&symbol[0], first[state], first[state + 1] - first[state], codes[t])
-            steps[0, t], steps[1, t] = state, arc
-            state = target[arc]
+        for i in range(places.shape[0]):
+            if t < places[i] - depth:
+                t, state = places[i] - depth, 0
+            while t <= places[i]:
+                if codes[t] < 0:
+                    state = start if codes[t] == START else 0
+                else:
+                    source, arc = state, locate(&symbol[0], first[state], first[state + 1] - first[state], codes[t])
+                    state = target[arc]
+                t += 1
+            steps[0, i], steps[1, i] = source, arc
     return step_array[0], step_array[1]
 
 

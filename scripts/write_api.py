@@ -9,10 +9,10 @@ from pathlib import Path
 
 import markovbias as mb
 from markovbias import papers, plot
-from markovbias.estimator import Estimator
 from markovbias.models.automaton import FiniteModel
 from markovbias.models.base import Learner, Model
-from markovbias.storage import Storable
+from markovbias.models.estimator import Estimator
+from markovbias.runtime.storage import Storable
 
 PAGE = Path(__file__).parent.parent / "docs/api.md"
 INTRODUCTION = """# API reference

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import markovbias as mb
-from markovbias import vectors
+from markovbias.runtime import vectors
 
 ACTIVATIONS = {"sigmoid": lambda x: 1 / (1 + np.exp(-x)), "tanh": np.tanh, "linear": lambda x: x}
 

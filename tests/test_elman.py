@@ -5,7 +5,7 @@ import pytest
 import slow
 
 import markovbias as mb
-from markovbias import vectors
+from markovbias.runtime import vectors
 
 
 def sigmoid(x):

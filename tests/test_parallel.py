@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import markovbias as mb
-from markovbias import sequences
-from markovbias.blocks import map_blocks
 from markovbias.correction import corrector as corrector_module
+from markovbias.data import sequences
+from markovbias.runtime.blocks import map_blocks
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import markovbias as mb
-from markovbias import vectors
 from markovbias.models import seeding
 from markovbias.models.quantizer import Centres
+from markovbias.runtime import vectors
 
 
 def nearest(points, centres):

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 class BoxTree:
     n_dims: int

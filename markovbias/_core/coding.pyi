@@ -1,6 +1,6 @@
 from typing import Any
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 def look_up(numbers: Array, table: Array, bounds: Array, gap: int, codes: Array) -> int: ...
 def token_codes(tokens: list[str], index: dict[Any, int]) -> Array: ...

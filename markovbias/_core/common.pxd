@@ -34,7 +34,7 @@ cdef inline int reserve(void* pointer, Py_ssize_t* capacity, Py_ssize_t needed, 
 cdef inline int pause() except -1 nogil:
     """Let Ctrl-C through, in a loop that cannot be cut into blocks."""
     with gil:
-        from markovbias.threads import stop_if_abandoned
+        from markovbias.runtime.threads import stop_if_abandoned
         stop_if_abandoned()
     return 0
 

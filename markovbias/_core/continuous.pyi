@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .dynamics import Stepper
 from .kmeans import Codebook
 from .machine import Machine

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 class RowSampler:
     def __init__(self, cells: Array, n_symbols: int, temperature: float) -> None: ...

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 def count_words(
     letters: Array, code_of: Array, begin: int, end: int, length: int, bits: int, counts: Array, window: tuple[int, int]

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 class Codebook:
     def __init__(self, centres: Array, path: int) -> None: ...

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 class Lattice:
     def paths(self) -> Iterator[tuple[Array, float]]: ...

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .machine import Machine
 
 class MixtureMachine(Machine):

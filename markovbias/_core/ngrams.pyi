@@ -1,6 +1,6 @@
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 ENTRY: np.dtype[np.void]
 

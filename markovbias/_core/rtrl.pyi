@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .continuous import ContinuousMachine
 from .dynamics import Stepper
 

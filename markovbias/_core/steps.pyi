@@ -3,8 +3,8 @@ from typing import Any
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Array
+from ..data.alphabet import Alphabet
+from ..runtime.arrays import Array
 from .capi import CAutomaton
 from .machine import Machine
 

@@ -1,4 +1,4 @@
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 def divergences(
     first: Array, link: Array, shorter: Array, count: Array, total: Array, gamma: float, n_symbols: int

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, bounds_of, largest
-from ..blocks import map_blocks, run_blocks, spans
-from ..errors import require, require_count
+from ..data.sequences import START, UNKNOWN, Input
 from ..models.base import Model
-from ..sequences import START, UNKNOWN, Input
-from ..workers import Client
+from ..runtime.arrays import Array, bounds_of, largest
+from ..runtime.blocks import map_blocks, run_blocks, spans
+from ..runtime.errors import require, require_count
+from ..runtime.workers import Client
 
 _IMPOSSIBLE = 1e4  # what a symbol of probability zero counts as in a sum, so that sums can be subtracted
 _WINDOWS_PER_BLOCK = 2**16

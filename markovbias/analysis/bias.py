@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Array
-from ..blocks import Progress, map_blocks, reporting
-from ..errors import require, require_count
+from ..data.alphabet import Alphabet
+from ..data.sequences import Input, Sequences, Unit, read_symbols
 from ..models.dynamics import Dynamics, DynamicsLike, as_array
 from ..models.elman import ElmanRNN
 from ..models.machines import PredictionMachine
 from ..models.presets import FPM
 from ..models.vlmm import VLMM
-from ..sequences import Input, Sequences, Unit, read_symbols
+from ..runtime.arrays import Array
+from ..runtime.blocks import Progress, map_blocks, reporting
+from ..runtime.errors import require, require_count
 from .geometry import Geometry, state_geometry
 
 OWN_OUTPUT, NPM_OF_NET, FRACTAL, MARKOV = "own output", "NPM", "FPM", "VLMM"

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.histories import count_words
-from ..alphabet import DNA, PROTEIN, Alphabet
-from ..arrays import Array
-from ..blocks import spans
-from ..errors import require, require_choice, require_count
+from ..data.alphabet import DNA, PROTEIN, Alphabet
+from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols
 from ..models.dynamics import FractalDynamics
-from ..sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols
+from ..runtime.arrays import Array
+from ..runtime.blocks import spans
+from ..runtime.errors import require, require_choice, require_count
 
 MAX_WORD_BITS = 28
 _SKIPPED, _FOREIGN = -2, -3

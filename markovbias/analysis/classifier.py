@@ -7,16 +7,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..alphabet import DNA
-from ..arrays import Array
-from ..blocks import reporting
-from ..errors import require
-from ..estimator import Estimator
+from ..data.alphabet import DNA
+from ..data.sequences import Sequences, Unit, tokens_of
 from ..models.base import Learner, Model, repeated
+from ..models.estimator import Estimator
 from ..models.vlmm import VLMM
-from ..sequences import Sequences, Unit, tokens_of
-from ..storage import Record, Storable, checked_floats
-from ..workers import Client, map_on
+from ..runtime.arrays import Array
+from ..runtime.blocks import reporting
+from ..runtime.errors import require
+from ..runtime.storage import Record, Storable, checked_floats
+from ..runtime.workers import Client, map_on
 
 
 class SequenceClassifier(Estimator, Storable, kind="classifier"):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..errors import require
+from ..data.alphabet import Alphabet
 from ..models.automaton import Automaton
 from ..models.contexts import context_label, likeliest, suffix_order
 from ..models.stochastic import StochasticAutomaton
 from ..models.vlmm import VLMM
+from ..runtime.errors import require
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..errors import require, require_count
 from ..models.dynamics import Dynamics, DynamicsLike, FunctionDynamics, as_dynamics
+from ..runtime.arrays import Array
+from ..runtime.errors import require, require_count
 
 _MAX_STATES = 2**17
 

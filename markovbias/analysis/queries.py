@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, largest
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
-from ..errors import require, require_count
+from ..data.sequences import START, Input, Sequences
 from ..models.base import Model
-from ..sequences import START, Input, Sequences
+from ..runtime.arrays import Array, largest
+from ..runtime.errors import require, require_count
 
 _MAX_EXPANSIONS = 200  # at each length; past this, the search for continuations is no longer exact
 _FILLING_WIDTH = 256

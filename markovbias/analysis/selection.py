@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Array, owners
-from ..errors import require, require_choice, require_count
+from ..data.sequences import Input
 from ..models.selection import divergences, greatest_below
 from ..models.trie import Trie
 from ..models.tuning import counts_in
 from ..models.vlmm import VLMM
-from ..sequences import Input
+from ..runtime.arrays import Array, owners
+from ..runtime.errors import require, require_choice, require_count
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _held_out_costs(model: VLMM, codes: Array, cutoffs: Array, n_folds: int) -> 
     retrace, state_of = partial(trie.retrace, codes, model._end), owners(trie.first)
     costs = np.zeros(len(cutoffs))
     for begin, end in pairwise(np.linspace(0, len(codes), n_folds + 1, dtype=int).tolist()):
-        held = counts_in(trie, retrace, [slice(begin, end)], model.n_jobs)
+        held = counts_in(trie, retrace, begin + np.flatnonzero(codes[begin:end] >= 0), model.n_jobs)
         rest: Trie = replace(trie, count=trie.count - held)
         totals = rest.totals()
         gains = np.where(totals >= (model.min_count or 2), totals * divergences(rest, 0), -1)

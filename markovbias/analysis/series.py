@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..errors import require, require_count
+from ..runtime.arrays import Array
+from ..runtime.errors import require, require_count
 
 
 def symbolize(series: ArrayLike, cuts: ArrayLike | None = None, *, quantiles: int | ArrayLike | None = None) -> Array:

@@ -14,12 +14,12 @@ from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..correction.edits import Correction
 from ..correction.english import english
-from ..errors import require
-from ..files import replacing
-from ..formats.pages import Page, is_markup, read_page_text
-from ..formats.reports import WRITERS, collection_html, collection_text
 from ..formats.text import read_chunks, read_text, write_text
 from ..models.base import Model
+from ..ocr.pages import Page, is_markup, read_page_text
+from ..ocr.reports import WRITERS, collection_html, collection_text
+from ..runtime.errors import require
+from ..runtime.files import replacing
 from .options import (
     Args,
     Commands,

@@ -4,13 +4,13 @@ from typing import Any
 
 from ..analysis.classifier import SequenceClassifier
 from ..analysis.selection import select_cutoff
-from ..errors import require
 from ..formats.records import Records
 from ..models.dynamics import ACTIVATIONS
 from ..models.elman import ElmanRNN
 from ..models.presets import FPM, NPM
 from ..models.smoothing import SMOOTHINGS
 from ..models.vlmm import VLMM
+from ..runtime.errors import require
 from .inputs import add_inputs, read_inputs
 from .options import Args, Commands, add_command, refuse_overwriting, run_options
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..errors import require
+from ..data.sequences import Unit
 from ..formats.records import FORMATS, Records, read_sequences
 from ..models.base import Model
-from ..sequences import Unit
+from ..runtime.errors import require
 from .options import Args, Parser, load_as
 
 

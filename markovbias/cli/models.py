@@ -8,9 +8,7 @@ import numpy as np
 
 from ..analysis.anomalies import anomalies, as_bed
 from ..analysis.classifier import SequenceClassifier
-from ..arrays import bounds_of
 from ..correction.channel import Channel
-from ..errors import require, require_count
 from ..formats.arpa import write_arpa
 from ..formats.graphviz import to_dot
 from ..formats.rules import read_rules
@@ -21,7 +19,9 @@ from ..models.contexts import context_label, likeliest
 from ..models.elman import ElmanRNN
 from ..models.machines import PredictionMachine
 from ..models.vlmm import VLMM
-from ..storage import Storable
+from ..runtime.arrays import bounds_of
+from ..runtime.errors import require, require_count
+from ..runtime.storage import Storable
 from .inputs import add_inputs, load_text_model, read_files, read_inputs
 from .options import Args, Commands, add_command, load_as, print_table, refuse_overwriting, run_options
 

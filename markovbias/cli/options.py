@@ -8,8 +8,8 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import markovbias as mb
 
-from ..errors import require
 from ..formats.text import extension
+from ..runtime.errors import require
 
 Args: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..alphabet import PROTEIN
 from ..analysis.anomalies import surprise as measure_surprise
 from ..analysis.chaos import chaos_game, frequency_matrix
 from ..analysis.selection import select_cutoff
+from ..data.alphabet import PROTEIN
 from ..models.automaton import FiniteModel
 from ..models.base import Model
 from ..models.machines import PredictionMachine

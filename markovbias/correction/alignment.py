@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..errors import require
+from ..runtime.errors import require
 from .text import Style, TextView
 
 _PIECE = 2**12

@@ -7,10 +7,10 @@ import numpy as np
 from .._core.machine import Machine
 from .._core.mixture import MixtureMachine
 from .._core.trie import run_sums
-from ..arrays import Array, into_costs
 from ..models.automaton import Automaton
 from ..models.table import Rows
 from ..models.trie import Growth, grow_trie
+from ..runtime.arrays import Array, into_costs
 
 _LEAST_DEPTH, _DEPTH = 3, 9
 _HALF_TRUST_COUNT = 3

@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..alphabet import Alphabet
-from ..blocks import Progress
-from ..errors import require, require_choice
-from ..storage import Record, Storable
+from ..data.alphabet import Alphabet
+from ..runtime.blocks import Progress
+from ..runtime.errors import require, require_choice
+from ..runtime.storage import Record, Storable
 from .glyphs import accented_letters
 from .ruleset import MAX_SPAN, RuleSet
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import require
-from ..sequences import Input, read_symbols
+from ..data.sequences import Input, read_symbols
+from ..runtime.arrays import Array
+from ..runtime.errors import require
 from .edits import concatenate
 
 CHAPTER = 2**18

@@ -14,13 +14,13 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, into_costs
-from ..blocks import Item, Progress, batched, map_blocks, reporting
-from ..errors import require, require_choice, require_count
+from ..data.sequences import Input
 from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
-from ..sequences import Input
-from ..workers import Client, Workers, workers_holding
+from ..runtime.arrays import Array, into_costs
+from ..runtime.blocks import Item, Progress, batched, map_blocks, reporting
+from ..runtime.errors import require, require_choice, require_count
+from ..runtime.workers import Client, Workers, workers_holding
 from .channel import Channel
 from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like, waves
 from .edits import Alternative, Correction, concatenate, spliced

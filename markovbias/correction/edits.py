@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import require
+from ..runtime.errors import require
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..models.automaton import Automaton
 from ..models.vlmm import VLMM
-from ..storage import load
+from ..runtime.storage import load
 from .channel import Channel
 from .corrector import Corrector
 from .edits import Correction

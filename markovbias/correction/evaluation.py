@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ..errors import require
+from ..runtime.errors import require
 from .alignment import aligned_pieces, differences, matched_texts, pieces
 from .edits import Correction, Edit
 

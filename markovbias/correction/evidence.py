@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .glyphs import is_shrunk_capital
 from .ruletable import is_misreading
 from .tallies import ErrorCounts

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .ruletable import is_misreading
 from .text import Change
 

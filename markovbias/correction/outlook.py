@@ -5,9 +5,9 @@ Most wrong edits only show themselves a symbol or two later. Knowing that early 
 
 import numpy as np
 
-from ..arrays import Array
 from ..models.automaton import Automaton
 from ..models.base import Model
+from ..runtime.arrays import Array
 
 _MAX_SYMBOLS = 320
 _TRUST = 0.75

@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from ..blocks import Progress, reporting
 from ..models.vlmm import VLMM
+from ..runtime.blocks import Progress, reporting
 from .alignment import aligned_pieces, differences
 from .channel import Channel
 from .corrector import Corrector

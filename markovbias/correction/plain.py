@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Array
-from ..blocks import map_blocks
-from ..sequences import UNKNOWN, read_symbols
+from ..data.alphabet import Alphabet
+from ..data.sequences import UNKNOWN, read_symbols
+from ..runtime.arrays import Array
+from ..runtime.blocks import map_blocks
 from .chapters import CHAPTERS_AHEAD, Chapter
 from .edits import Edit
 from .rules import CompiledRules

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .glyphs import look_alikes
 from .ruleset import RuleSet
 from .ruletable import RuleTable, any_of

@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evidence import WORD
 from .text import FIRM, FOREIGN, TextView
 

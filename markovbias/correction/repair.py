@@ -13,13 +13,13 @@ from functools import partial
 import numpy as np
 
 from .._core.machine import Machine
-from ..alphabet import Alphabet
-from ..arrays import Array
-from ..blocks import map_blocks, side_by_side
-from ..errors import require
+from ..data.alphabet import Alphabet
+from ..data.sequences import code_points
 from ..models.automaton import Automaton
 from ..models.base import Model
-from ..sequences import code_points
+from ..runtime.arrays import Array
+from ..runtime.blocks import map_blocks, side_by_side
+from ..runtime.errors import require
 from .cache import Cache
 from .channel import Channel
 from .chapters import CHAPTERS_AHEAD, Chapter, waves

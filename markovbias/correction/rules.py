@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..alphabet import UNKNOWN_COST, Alphabet
-from ..arrays import Array, bounds_of, into_costs
-from ..sequences import UNKNOWN
+from ..data.alphabet import UNKNOWN_COST, Alphabet
+from ..data.sequences import UNKNOWN
+from ..runtime.arrays import Array, bounds_of, into_costs
 from .ruleset import MAX_SPAN, RuleSet
 
 # The struct `Rule` of _core/lattice.pxd.

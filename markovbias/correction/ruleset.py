@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Array
-from ..errors import require
-from ..storage import Record, checked_flags, checked_floats, checked_integers
+from ..data.alphabet import Alphabet
+from ..runtime.arrays import Array
+from ..runtime.errors import require
+from ..runtime.storage import Record, checked_flags, checked_floats, checked_integers
 
 MAX_SPAN = 3
 Sides: TypeAlias = tuple[Sequence[Any], Sequence[Any]]

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .ruleset import RuleSet
 
 Spelling: TypeAlias = tuple[str, str]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Array
-from ..errors import require
+from ..data.alphabet import Alphabet
+from ..data.sequences import Symbols, code_points
 from ..models.automaton import Automaton
 from ..models.base import Model
-from ..sequences import Symbols, code_points
+from ..runtime.arrays import Array
+from ..runtime.errors import require
 from .glyphs import base_letter
 from .search import Changes
 from .text import FOREIGN, STRAIGHT_QUOTES, Change, Style, TextView

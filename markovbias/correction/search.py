@@ -9,11 +9,11 @@ import numpy as np
 from .._core.beam import Beam
 from .._core.lattice import Lattice
 from .._core.machine import Machine
-from ..arrays import Array
-from ..blocks import map_blocks, spans
-from ..errors import NoPathError
 from ..models.automaton import Automaton
 from ..models.base import Model
+from ..runtime.arrays import Array
+from ..runtime.blocks import map_blocks, spans
+from ..runtime.errors import NoPathError
 from .outlook import Outlook, at_stake
 from .rules import CompiledRules
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array
-from ..sequences import code_points
+from ..data.sequences import code_points
+from ..runtime.arrays import Array
 from .ruleset import MAX_SPAN
 from .ruletable import RuleTable, Spelling, is_misreading
 from .text import Change

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..sequences import code_points, distinct_points, text_of
+from ..data.sequences import code_points, distinct_points, text_of
+from ..runtime.arrays import Array
 from .chapters import Chapter
 from .edits import Edit
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._core.viterbi import TILE, Trellis
-from ..arrays import Array, bounds_of
-from ..blocks import spans
-from ..errors import require
+from ..data.sequences import UNKNOWN
 from ..models.automaton import FiniteModel, Graph
-from ..sequences import UNKNOWN
-from ..threads import stop_if_abandoned
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import spans
+from ..runtime.errors import require
+from ..runtime.threads import stop_if_abandoned
 from .rules import CompiledRules
 from .search import Changes, Observed, Start
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from .._core import ngrams as kernel
-from ..alphabet import END, UNKNOWN_COST, Alphabet
-from ..arrays import Array, bounds_of
-from ..blocks import spans
-from ..errors import naming, require, require_choice
-from ..files import PathLike
+from ..data.alphabet import END, UNKNOWN_COST, Alphabet
+from ..data.sequences import UNKNOWN, Unit
 from ..models.automaton import Automaton
 from ..models.base import Model
 from ..models.table import Rows
 from ..models.vlmm import VLMM
-from ..sequences import UNKNOWN, Unit
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import spans
+from ..runtime.errors import naming, require, require_choice
+from ..runtime.files import PathLike
 from .ngrams import NEVER, Ngrams
 from .text import write_text
 

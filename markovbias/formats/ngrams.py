@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from .._core import ngrams as kernel
-from ..arrays import Array, bounds_of
-from ..errors import require
-from ..files import PathLike
 from ..models.trie import MAX_ARCS, MAX_DEPTH
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.errors import require
+from ..runtime.files import PathLike
 from .text import read_chunks
 
 NEVER = -99.0

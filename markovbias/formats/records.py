@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from ..alphabet import DNA, PROTEIN, Alphabet
-from ..errors import import_extra, require, require_choice
-from ..files import PathLike
-from ..sequences import Unit, tokens_of
+from ..data.alphabet import DNA, PROTEIN, Alphabet
+from ..data.sequences import Unit, tokens_of
+from ..runtime.errors import import_extra, require, require_choice
+from ..runtime.files import PathLike
 from .tables import read_columns
 from .text import extension, read_text
 

@@ -1,8 +1,8 @@
 """A user's list of error rules."""
 
 from ..correction.channel import Channel
-from ..errors import naming
-from ..files import PathLike
+from ..runtime.errors import naming
+from ..runtime.files import PathLike
 from .tables import read_columns
 
 

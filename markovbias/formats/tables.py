@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 
-from ..errors import require
-from ..files import PathLike
+from ..runtime.errors import require
+from ..runtime.files import PathLike
 from .text import read_text, write_text
 
 _MAX_TITLE_LINES = 100

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import require
-from ..files import PathLike, replacing
+from ..runtime.errors import require
+from ..runtime.files import PathLike, replacing
 
 _CHUNK = 2**18
 

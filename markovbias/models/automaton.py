@@ -11,11 +11,11 @@ from .._core import closure, walk
 from .._core.belief import Belief
 from .._core.machine import AutomatonMachine, Machine
 from .._core.steps import AutomatonSteps, Steps
-from ..alphabet import UNKNOWN_COST, Alphabet
-from ..arrays import Array, bounds_of
-from ..blocks import spans
-from ..errors import require, require_count
-from ..storage import Record
+from ..data.alphabet import UNKNOWN_COST, Alphabet
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import spans
+from ..runtime.errors import require, require_count
+from ..runtime.storage import Record
 from .base import CostJob, Model
 from .stationary import stationary_distribution
 from .table import Rows, Table

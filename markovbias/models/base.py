@@ -13,15 +13,15 @@ from numpy.typing import ArrayLike
 from .._core.belief import Belief
 from .._core.machine import Machine
 from .._core.steps import ContinuousSteps, Steps
-from ..alphabet import UNKNOWN_COST, Alphabet
-from ..arrays import Array, Seed
-from ..blocks import Progress, map_blocks, on_one_team, reporting, run_blocks, spans
-from ..errors import require, require_count
-from ..estimator import Estimator
-from ..sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
-from ..storage import Record, Storable
-from ..workers import Client, map_on
+from ..data.alphabet import UNKNOWN_COST, Alphabet
+from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
+from ..runtime.arrays import Array, Seed
+from ..runtime.blocks import Progress, map_blocks, on_one_team, reporting, run_blocks, spans
+from ..runtime.errors import require, require_count
+from ..runtime.storage import Record, Storable
+from ..runtime.workers import Client, map_on
 from .dynamics import Dynamics
+from .estimator import Estimator
 from .scorer import Scorer
 
 _SYMBOLS_PER_BLOCK = 2**8  # a step of a large net takes a millisecond

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core.trie import arcs_on
-from ..arrays import Array, bounds_of
-from ..blocks import map_blocks, spans
-from ..errors import require
-from ..storage import Record, checked_integers
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import map_blocks, spans
+from ..runtime.errors import require
+from ..runtime.storage import Record, checked_integers
 from .counts import CountTree
 from .quantizer import Centres
 
@@ -122,8 +122,7 @@ def cluster_tree(cluster: Array, symbol: Array, count: Array, parents: list[Arra
     return CountTree(n_symbols, levels, link, first, *by_arc)
 
 
-def retrace(tree: CountTree, codes: Array, clusters: Array, span: slice) -> tuple[Array, Array]:
-    """The state and the arc of a cluster tree at which each symbol in a span of the training data was counted."""
-    counted = span.start + np.flatnonzero(codes[span] >= 0)
-    states = clusters.take(counted - 1) + tree.levels[-2]
-    return states, arcs_on(tree.first, tree.symbol, states, codes.take(counted))
+def retrace(tree: CountTree, codes: Array, clusters: Array, places: Array) -> tuple[Array, Array]:
+    """The state and the arc of a cluster tree at which the training symbol at each of the `places` was counted."""
+    states = clusters.take(places - 1) + tree.levels[-2]
+    return states, arcs_on(tree.first, tree.symbol, states, codes.take(places))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
-from ..alphabet import Alphabet
-from ..arrays import Array, largest
+from ..data.alphabet import Alphabet
+from ..runtime.arrays import Array, largest
 from .table import Table
 from .trie import Trie
 

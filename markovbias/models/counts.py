@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from .._core.trie import run_sums
-from ..arrays import Array
-from ..errors import require
+from ..runtime.arrays import Array
+from ..runtime.errors import require
 
 
 @dataclass(frozen=True)

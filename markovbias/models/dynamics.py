@@ -8,13 +8,13 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import vectors
 from .._core.dynamics import FractalStepper, RecurrentStepper, Stepper
-from ..alphabet import Alphabet
-from ..arrays import Array, Seed, aligned
-from ..blocks import run_blocks, spans
-from ..errors import require, require_choice, require_count
-from ..storage import Record, Storable
+from ..data.alphabet import Alphabet
+from ..runtime import vectors
+from ..runtime.arrays import Array, Seed, aligned
+from ..runtime.blocks import run_blocks, spans
+from ..runtime.errors import require, require_choice, require_count
+from ..runtime.storage import Record, Storable
 
 ACTIVATIONS = ("linear", "sigmoid", "tanh")
 MAX_UNITS = 4096

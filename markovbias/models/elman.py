@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import vectors
 from .._core.machine import Machine
 from .._core.rtrl import ElmanMachine, Readout, Trainer
-from ..alphabet import Alphabet
-from ..arrays import Array, Seed, bounds_of
-from ..blocks import Progress, reporting, spans
-from ..errors import require, require_count
-from ..sequences import Input, Sequences, Unit
-from ..storage import Record
+from ..data.alphabet import Alphabet
+from ..data.sequences import Input, Sequences, Unit
+from ..runtime import vectors
+from ..runtime.arrays import Array, Seed, bounds_of
+from ..runtime.blocks import Progress, reporting, spans
+from ..runtime.errors import require, require_count
+from ..runtime.storage import Record
 from .base import CostJob, Learner, driven_jobs
 from .dynamics import RecurrentDynamics
 

@@ -11,12 +11,12 @@ import numpy as np
 from .._core.continuous import QuantizedMachine
 from .._core.histories import dominant_suffixes
 from .._core.machine import Machine
-from ..alphabet import Alphabet
-from ..arrays import Array, Seed
-from ..blocks import Progress, map_blocks, reporting, run_blocks, side_by_side
-from ..errors import require, require_count
-from ..sequences import Input, Sequences, Unit
-from ..storage import Record, checked_floats, checked_integers
+from ..data.alphabet import Alphabet
+from ..data.sequences import Input, Sequences, Unit
+from ..runtime.arrays import Array, Seed
+from ..runtime.blocks import Progress, map_blocks, reporting, run_blocks, side_by_side
+from ..runtime.errors import require, require_count
+from ..runtime.storage import Record, checked_floats, checked_integers
 from .base import CostJob, Learner, driven_jobs
 from .clusters import Moves, cluster_tree, coarser_clusters, retrace
 from .counts import CountTree
@@ -157,7 +157,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
             clusters = self._assign(codes, advance)
         moves = partial(Moves.of, codes, clusters, self.n_contexts_, n_symbols, self.n_jobs)
         self._moves, self._parents = side_by_side(moves, self._hierarchy, self.n_jobs)
-        smooth = partial(self._smooth, codes, clusters, gamma)
+        smooth = partial(self._smooth, sequences, clusters, gamma)
         suffixes = partial(dominant_suffixes, codes, clusters, self.n_contexts_, _LONGEST_SUFFIX)
         _, found = side_by_side(smooth, suffixes, self.n_jobs)
         self._suffixes, self._shares = found
@@ -167,10 +167,10 @@ class PredictionMachine(Learner, kind="prediction machine"):
             return coarser_clusters(self._centres.points, self.n_jobs)
         return [np.zeros(self.n_contexts_, np.int32)]
 
-    def _smooth(self, codes: Array, clusters: Array, gamma: float) -> None:
+    def _smooth(self, sequences: Sequences, clusters: Array, gamma: float) -> None:
         tree = self._count_tree()
         if self.smoothing == "auto":
-            data = TrainingData(len(codes), partial(retrace, tree, codes, clusters), lambda total: total > 0)
+            data = TrainingData(sequences, partial(retrace, tree, sequences.codes, clusters), lambda total: total > 0)
             self._set_table(tree, tune_smoothing(tree, data, self.n_jobs))
         else:
             self._set_table(tree, Smoothing.untuned(self.smoothing, gamma, tree, tree.totals() > 0))

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Seed
-from ..blocks import Progress
-from ..sequences import Unit
+from ..data.alphabet import Alphabet
+from ..data.sequences import Unit
+from ..runtime.arrays import Seed
+from ..runtime.blocks import Progress
 from .dynamics import Dynamics, FractalDynamics, RecurrentDynamics, Vertices
 from .machines import PredictionMachine
 

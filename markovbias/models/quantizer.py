@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import vectors
 from .._core.kmeans import Codebook, cluster_sums
-from ..arrays import Array, Seed, largest
-from ..blocks import Progress, on_one_team, reporting, run_blocks, spans
-from ..errors import require, require_count
-from ..estimator import Estimator
+from ..runtime import vectors
+from ..runtime.arrays import Array, Seed, largest
+from ..runtime.blocks import Progress, on_one_team, reporting, run_blocks, spans
+from ..runtime.errors import require, require_count
+from .estimator import Estimator
 from .seeding import seeds
 
 MAX_CLUSTERS = 2**20

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.steps import FOREIGN_STATE, AutomatonSteps, Steps
-from ..alphabet import END
-from ..arrays import Array
-from ..blocks import run_blocks, spans
-from ..errors import require
-from ..sequences import UNKNOWN, Input
+from ..data.alphabet import END
+from ..data.sequences import UNKNOWN, Input
+from ..runtime.arrays import Array
+from ..runtime.blocks import run_blocks, spans
+from ..runtime.errors import require
 
 if TYPE_CHECKING:
     from .base import Model

@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from .. import vectors
 from .._core.kmeans import Seeder
-from ..arrays import Array
-from ..blocks import map_blocks, run_blocks
+from ..runtime import vectors
+from ..runtime.arrays import Array
+from ..runtime.blocks import map_blocks, run_blocks
 
 _HALVINGS = 2
 _LEAST_SEEDS, _LEAST_POINTS = 2**9, 2**15  # for regions to be worth having

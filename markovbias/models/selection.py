@@ -5,8 +5,8 @@ from bisect import bisect_left
 import numpy as np
 
 from .._core import closure, surprise
-from ..arrays import Array, largest
-from ..sequences import START
+from ..data.sequences import START
+from ..runtime.arrays import Array, largest
 from .trie import Trie
 
 

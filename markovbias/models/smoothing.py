@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from .._core import smooth as kernel
-from ..arrays import Array, into_costs
-from ..blocks import run_blocks, spans
-from ..errors import require, require_choice
-from ..storage import Record, checked_floats
+from ..runtime.arrays import Array, into_costs
+from ..runtime.blocks import run_blocks, spans
+from ..runtime.errors import require, require_choice
+from ..runtime.storage import Record, checked_floats
 from .counts import CountTree
 from .table import Rows
 

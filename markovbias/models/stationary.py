@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 _KRYLOV_SIZE = 40
 _MAX_RESTARTS = 200

@@ -6,10 +6,10 @@ from typing import NoReturn, Self
 import numpy as np
 
 from .._core.stochastic import Forward, StochasticMachine
-from ..alphabet import Alphabet
-from ..arrays import Array, bounds_of, into_costs, owners, ranges
-from ..errors import require
-from ..storage import Record, checked_floats, checked_integers
+from ..data.alphabet import Alphabet
+from ..runtime.arrays import Array, bounds_of, into_costs, owners, ranges
+from ..runtime.errors import require
+from ..runtime.storage import Record, checked_floats, checked_integers
 from .automaton import FiniteModel, Graph
 from .clusters import Moves, cluster_tree, tally
 from .smoothing import Smoothing

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import walk
-from ..arrays import Array, bounds_of
-from ..blocks import run_blocks, spans
-from ..errors import require
-from ..storage import Record, checked_flags, checked_floats, checked_integers
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import run_blocks, spans
+from ..runtime.errors import require
+from ..runtime.storage import Record, checked_flags, checked_floats, checked_integers
 from .counts import check_rows
 
 _STATES_PER_BLOCK = 2**17

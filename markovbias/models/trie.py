@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 
 from .._core import trie as kernel
-from ..arrays import Array, bounds_of, owners
-from ..blocks import map_blocks, spans
-from ..errors import require
-from ..sequences import MAX_LENGTH, START
-from ..storage import Record, checked_flags, checked_integers
+from ..data.sequences import MAX_LENGTH, START
+from ..runtime.arrays import Array, bounds_of, owners
+from ..runtime.blocks import map_blocks, spans
+from ..runtime.errors import require
+from ..runtime.storage import Record, checked_flags, checked_integers
 from .counts import CountTree, check_rows
 
 MAX_ARCS = 2**30
@@ -37,13 +37,10 @@ class Trie(CountTree):
         arcs = np.concatenate([[0], np.flatnonzero(self.grown())])
         return owners(self.first)[arcs], arcs
 
-    def retrace(self, codes: Array, end: int | None, span: slice) -> tuple[Array, Array]:
-        """The state and the arc at which each symbol in a span of the training data was counted."""
-        begin = max(span.start - self.depth, 0)
+    def retrace(self, codes: Array, end: int | None, places: Array) -> tuple[Array, Array]:
+        """The state and the arc at which the training symbol at each of the rising `places` was counted."""
         start = 0 if end is None else self.target[self.first[1] - 1]
-        steps = kernel.retrace(self.first, self.symbol, self.target, codes[begin : span.stop], start)
-        counted = span.start - begin + np.flatnonzero(codes[span] >= 0)
-        return steps[0][counted], steps[1][counted]
+        return kernel.retrace(self.first, self.symbol, self.target, codes, places, start, self.depth)
 
     def restricted(self, kept: Array) -> "Trie":
         """The trie of the states `kept`, which must be closed as the trie's own are."""

@@ -11,29 +11,28 @@ import numpy as np
 
 from .._core import smooth as kernel
 from .._core.trie import run_sums
-from ..arrays import Array, bounds_of
-from ..blocks import batched, map_blocks, spans
+from ..data.sequences import Sequences
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import map_blocks, spans
 from .counts import CountTree
+from .folds import Fold, folds_of
 from .smoothing import WEIGHTS_SHAPE, Smoothing, counts_of
 
-_N_SCORED = 2**15
-_LONGEST_PIECE = 2**9
-_N_FOLDS = 10
 _EVENTS_PER_BLOCK, _SYMBOLS_PER_BLOCK = 2**12, 2**14
 _N_ROUNDS = 28
 _STEP_FACTORS = np.array([1, 1.2, 0.5])  # by the product of a gradient's last two signs
 _N_DEPTHS = 24  # deeper states share the last depth's weights
 _TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
 
-Retrace: TypeAlias = Callable[[slice], tuple[Array, Array]]
-"""Gives the states and the arcs at which a span of the training data was counted."""
+Retrace: TypeAlias = Callable[[Array], tuple[Array, Array]]
+"""Gives the states and the arcs at which the training symbols at some rising places were counted."""
 
 
 @dataclass(frozen=True)
 class TrainingData:
     """How a tree's counts came about."""
 
-    length: int
+    sequences: Sequences
     retrace: Retrace
     active: Callable[[Array], Array]  # the states that the tree would have with these totals
 
@@ -70,7 +69,9 @@ class _Prior:
 
 def tune_smoothing(tree: CountTree, data: TrainingData, n_jobs: int | None) -> Smoothing:
     """Maximise the posterior of the held-out symbols by resilient propagation, which needs no step size."""
-    folds = map_blocks(lambda fold: _held_out_steps(tree, data, *fold, n_jobs), _folds(data.length), n_jobs)
+    folds = map_blocks(
+        lambda fold: _held_out_steps(tree, data, fold, n_jobs), folds_of(data.sequences, tree.n_symbols), n_jobs
+    )
     n_steps, repeats, classes, of_state, of_arc = map(np.concatenate, zip(*folds))
     bounds, prior = bounds_of(n_steps), _Prior(min(tree.depth + 1, _N_DEPTHS), tree.n_symbols)
     parameters, last_sign, step = np.zeros(prior.shape), np.zeros(prior.shape), np.full(prior.shape, 0.3)
@@ -90,33 +91,13 @@ def tune_smoothing(tree: CountTree, data: TrainingData, n_jobs: int | None) -> S
     return Smoothing(weights=prior.weights(parameters).reshape(-1, *WEIGHTS_SHAPE))
 
 
-def _folds(length: int) -> Iterator[tuple[list[slice], list[slice]]]:
-    """Yield the spans to take out and the spans within them to score. Short data needs several folds.
-
-    Text next to a piece is more like it than new data will be, so where data is plentiful, that is taken out too.
-    """
-    per_fold = max(length // _N_FOLDS, 1)
-    n_scored = min(per_fold, _N_SCORED)
-    n_folds = min(-(-_N_SCORED // n_scored), _N_FOLDS, length)
-    n_pieces = max(n_scored // _LONGEST_PIECE, min(n_scored // 32, 8), 1)
-    size = n_scored // n_pieces
-    guard = min(2 * size, (per_fold - n_scored) // (2 * n_pieces))
-    for fold in range(n_folds):
-        starts = [length * (piece * n_folds + fold) // (n_pieces * n_folds) for piece in range(n_pieces)]
-        yield (
-            [slice(start, start + size + 2 * guard) for start in starts],
-            [slice(start + guard, start + guard + size) for start in starts],
-        )
-
-
-def _held_out_steps(
-    tree: CountTree, data: TrainingData, taken_out: list[slice], scored: list[slice], n_jobs: int | None
-) -> tuple[Array, ...]:
+def _held_out_steps(tree: CountTree, data: TrainingData, fold: Fold, n_jobs: int | None) -> tuple[Array, ...]:
     """For each distinct scored event its repeats and steps down the back-off chain; each step's class and features."""
-    count = tree.count - counts_in(tree, data.retrace, taken_out, n_jobs)
+    count = tree.count - counts_in(tree, data.retrace, fold.taken_out, n_jobs)
     total = run_sums(count, tree.first)
     active = data.active(total) & (total > 0)
-    repeats, bounds, states, arcs = _back_off_chains(tree, data.retrace, scored, n_jobs)
+    repeats, bounds, states, arcs = _back_off_chains(tree, data.retrace, fold.scored, n_jobs)
+    repeats *= fold.weight
     kept = active[states]
     distinct, which = np.unique(states[kept], return_inverse=True)
     kind, of_state, of_arc = counts_of(tree, count, total, active).describe(distinct, arcs[kept])
@@ -124,26 +105,22 @@ def _held_out_steps(
     return run_sums(kept.astype(np.int32), bounds), repeats, classes[which], of_state.take(which, axis=0), of_arc
 
 
-def _retraced(retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> Iterator[tuple[Array, ...]]:
-    """The states and arcs of the pieces, in blocks of one size."""
-    size = _SYMBOLS_PER_BLOCK
-    cut = (slice(at, min(at + size, piece.stop)) for piece in pieces for at in range(piece.start, piece.stop, size))
-    batches = batched(cut, lambda span: span.stop - span.start, size)
-    return map_blocks(lambda batch: tuple(map(np.concatenate, zip(*map(retrace, batch)))), batches, n_jobs)
+def _retraced(retrace: Retrace, places: Array, n_jobs: int | None) -> Iterator[tuple[Array, Array]]:
+    return map_blocks(lambda block: retrace(places[block]), spans(max(len(places), 1), _SYMBOLS_PER_BLOCK), n_jobs)
 
 
-def counts_in(tree: CountTree, retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> Array:
-    """What these pieces of the training data added to each of the tree's counts."""
+def counts_in(tree: CountTree, retrace: Retrace, places: Array, n_jobs: int | None) -> Array:
+    """What the training symbols at these places added to each of the tree's counts."""
     counts = np.zeros_like(tree.count)
-    for _, arcs in _retraced(retrace, pieces, n_jobs):
+    for _, arcs in _retraced(retrace, places, n_jobs):
         np.add.at(counts, arcs, np.int32(1))
     kernel.add_to_shorter(counts, tree.shorter, tree.first[1])
     return counts
 
 
-def _back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice], n_jobs: int | None) -> tuple[Array, ...]:
-    """How often each event is in the pieces, and every state and arc that counted it, deepest first."""
-    states, arcs = map(np.concatenate, zip(*_retraced(retrace, pieces, n_jobs)))
+def _back_off_chains(tree: CountTree, retrace: Retrace, places: Array, n_jobs: int | None) -> tuple[Array, ...]:
+    """How often each event is at the places, and every state and arc that counted it, deepest first."""
+    states, arcs = map(np.concatenate, zip(*_retraced(retrace, places, n_jobs)))
     arcs, first, repeats = np.unique(arcs, return_index=True, return_counts=True)
     states = states[first]
     bounds = bounds_of(tree.depths(states) + 1)
@@ -153,4 +130,4 @@ def _back_off_chains(tree: CountTree, retrace: Retrace, pieces: list[slice], n_j
         all_states[at], all_arcs[at] = states, arcs
         more = np.flatnonzero(states)
         at, states, arcs = at[more] + 1, tree.link[states[more]], tree.shorter[arcs[more]]
-    return repeats.astype(np.int32), bounds, all_states, all_arcs
+    return repeats.astype(np.float32), bounds, all_states, all_arcs

@@ -11,12 +11,12 @@ import numpy as np
 
 from .._core.belief import Belief
 from .._core.machine import Machine
-from ..alphabet import Alphabet
-from ..arrays import Array, ranges
-from ..blocks import Progress, reporting, run_blocks, spans
-from ..errors import require, require_choice, require_count
-from ..sequences import UNKNOWN, Input, Sequences, Unit
-from ..storage import Record, checked_flags, checked_integers
+from ..data.alphabet import Alphabet
+from ..data.sequences import UNKNOWN, Input, Sequences, Unit
+from ..runtime.arrays import Array, ranges
+from ..runtime.blocks import Progress, reporting, run_blocks, spans
+from ..runtime.errors import require, require_choice, require_count
+from ..runtime.storage import Record, checked_flags, checked_integers
 from . import selection
 from .automaton import Automaton, full_degree_table
 from .base import CostJob, Learner
@@ -185,7 +185,7 @@ class VLMM(Learner, kind="vlmm"):
                 return frequent & selected
 
             if self.smoothing == "auto":
-                data = TrainingData(len(codes), partial(trie.retrace, codes, self._end), active)
+                data = TrainingData(sequences, partial(trie.retrace, codes, self._end), active)
                 smoothing = tune_smoothing(trie, data, self.n_jobs)
             else:
                 smoothing = Smoothing.untuned(self.smoothing, self._gamma, trie, selected)

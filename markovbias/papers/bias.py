@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..analysis.bias import FRACTAL, NPM_OF_NET, OWN_OUTPUT, BiasReport, BiasRow, bias_report
-from ..blocks import Progress, map_blocks, reporting
-from ..errors import require_count
-from ..files import PathLike
 from ..formats.tables import write_csv
 from ..models.elman import ElmanRNN
 from ..plot.canvas import new_figure, save_figure
 from ..plot.curves import draw_spread
+from ..runtime.blocks import Progress, map_blocks, reporting
+from ..runtime.errors import require_count
+from ..runtime.files import PathLike
 from .languages import LANGUAGES, VOCABULARY, Language
 
 EPOCHS = (0, 1, 2, 5, 10, 20, 40, 60)

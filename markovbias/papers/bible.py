@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from ..alphabet import Alphabet
-from ..arrays import Seed
-from ..errors import import_extra, require
+from ..data.alphabet import Alphabet
+from ..runtime.arrays import Seed
+from ..runtime.errors import import_extra, require
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz "
 _FIRST_VERSE_OF_EXODUS = 2_001_001

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from ..blocks import Progress, reporting
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
-from ..errors import require_count
+from ..data.sequences import code_points
 from ..models.presets import NPM
 from ..models.vlmm import VLMM
-from ..sequences import code_points
+from ..runtime.blocks import Progress, reporting
+from ..runtime.errors import require_count
 from .bible import LETTERS, corrupt, load_bible
 
 NOISE = 0.1

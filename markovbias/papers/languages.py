@@ -10,8 +10,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ..arrays import Seed
-from ..errors import require_choice, require_count
+from ..runtime.arrays import Seed
+from ..runtime.errors import require_choice, require_count
 
 Recursion = Literal["counting", "centre-embedding", "cross-dependency"]
 LANGUAGES: tuple[Recursion, ...] = get_args(Recursion)

@@ -8,12 +8,12 @@ import numpy as np
 
 from .. import plot
 from ..analysis.chaos import chaos_game
-from ..blocks import Progress, reporting
-from ..files import PathLike
 from ..formats.tables import write_csv
 from ..models.presets import FPM, NPM
 from ..models.vlmm import VLMM
 from ..plot.canvas import new_figure, save_figure
+from ..runtime.blocks import Progress, reporting
+from ..runtime.files import PathLike
 from .bible import LETTERS, load_bible
 from .series import load_laser
 

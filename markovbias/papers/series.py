@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..analysis.series import symbolize
-from ..errors import import_extra, require_count
+from ..runtime.errors import import_extra, require_count
 
 
 def load_laser() -> str:

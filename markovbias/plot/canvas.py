@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ..errors import import_extra
-from ..files import PathLike, replacing
+from ..runtime.errors import import_extra
+from ..runtime.files import PathLike, replacing
 
 
 def axes(ax: Any) -> Any:

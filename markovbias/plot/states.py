@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ..analysis.diagram import symbol_label
-from ..errors import import_extra, require, require_count
+from ..data.sequences import Input
 from ..models.machines import PredictionMachine
-from ..sequences import Input
+from ..runtime.errors import import_extra, require, require_count
 from .canvas import axes, literal
 
 _MAX_LABELS = 64

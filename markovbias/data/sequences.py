@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._core.coding import lengths_of, occurring, types_of
-from .arrays import Array, bounds_of, ranges
-from .errors import require, require_choice
+from .._core.coding import lengths_of, occurring, types_of
+from ..runtime.arrays import Array, bounds_of, ranges
+from ..runtime.errors import require, require_choice
 
 Kind: TypeAlias = Literal["char", "byte", "integer", "token"]
 Unit: TypeAlias = Literal["char", "token"] | None

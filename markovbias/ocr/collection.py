@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..blocks import reporting
 from ..correction.corrector import Corrector
 from ..correction.evidence import Experience
-from ..errors import require
-from ..files import PathLike, replacing
-from ..workers import Client
+from ..runtime.blocks import reporting
+from ..runtime.errors import require
+from ..runtime.files import PathLike, replacing
+from ..runtime.workers import Client
 from .pages import MARKUP_EXTENSIONS, Page, read_page_bytes
 
 JOURNAL = ".markovbias-journal.jsonl"

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._core import coding as kernel
-from .arrays import Array, bounds_of
-from .blocks import map_blocks, run_blocks, spans
-from .errors import require, require_choice
+from .._core import coding as kernel
+from ..runtime.arrays import Array, bounds_of
+from ..runtime.blocks import map_blocks, run_blocks, spans
+from ..runtime.errors import require, require_choice
 from .sequences import (
     BREAK,
     MAX_LOOKUP,

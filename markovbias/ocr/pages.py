@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..arrays import Array
 from ..correction.corrector import Corrector
 from ..correction.edits import Correction, Edit, apply_edits
-from ..errors import import_extra, require
-from ..files import PathLike, replacing
+from ..formats.text import extension, read_chunks, read_text
+from ..runtime.arrays import Array
+from ..runtime.errors import import_extra, require
+from ..runtime.files import PathLike, replacing
 from .alto import Alto
 from .hocr import Hocr
 from .layout import SOFT_HYPHEN, Layout
-from .text import extension, read_chunks, read_text
 
 MARKUP_EXTENSIONS = ("xml", "alto", "hocr", "html", "htm", "xhtml")
 MAX_BYTES = 2**28

@@ -3,7 +3,7 @@
 import inspect
 from typing import TYPE_CHECKING, Any, Self
 
-from .errors import NotFittedError, require
+from ..runtime.errors import NotFittedError, require
 
 
 class Estimator:

@@ -1,0 +1,1 @@
+"""Alphabets, and the one door through which Python input becomes sequences."""

@@ -1,0 +1,1 @@
+"""Pages as OCR engines export them, collections of them, and reports for review."""

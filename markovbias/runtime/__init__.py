@@ -1,0 +1,1 @@
+"""What every layer runs on: arrays, blocks, threads, Dask, model files, safe writing and errors."""
