@@ -52,7 +52,10 @@ def _mixvlmc(data: Path) -> Iterator[Row]:
             each["context"]: int(each["freq"]) for each in _table(folder / f"{row['data']}_{row['how']}_contexts.tsv")
         }
         n_different += {w: n for w, n in ours.items() if w not in full} != theirs
-        errors += [model.log_likelihoods(text)[0] / float(row["extended"]) - 1, model.bic(text) / float(row["BIC"]) - 1]
+        errors += [
+            model.log_likelihoods(text)[0] / float(row["extended"]) - 1,
+            model.bic(text, truncated=True) / float(row["BIC"]) - 1,
+        ]
     yield Row("mixvlmc: trees, of 6, that differ in a context or a count", n_different, at_most=0)
     yield Row("mixvlmc: largest relative difference in log-likelihood or BIC", np.abs(errors).max(), at_most=1e-6)
 

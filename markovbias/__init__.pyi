@@ -38,10 +38,10 @@ from .data.alphabet import Alphabet as Alphabet
 from .formats.arpa import read_arpa as read_arpa
 from .formats.arpa import write_arpa as write_arpa
 from .formats.graphviz import to_dot as to_dot
+from .formats.loading import load as load
 from .formats.records import Records as Records
 from .formats.records import read_sequences as read_sequences
 from .formats.rules import read_rules as read_rules
-from .loading import load as load
 from .models.automaton import Automaton as Automaton
 from .models.contexts import Context as Context
 from .models.dynamics import Dynamics as Dynamics

@@ -40,7 +40,7 @@ def occurring(const number_t[::1] numbers not None, Py_ssize_t limit):
     return np.flatnonzero(seen_array)
 
 
-def token_codes(list tokens not None, dict index not None):
+def token_codes(tokens not None, dict index not None):
     array = np.empty(len(tokens), np.int32)
     cdef symbol_t[::1] codes = array
     cdef Py_ssize_t t = 0
@@ -62,7 +62,7 @@ def types_of(items not None):
     return types
 
 
-def lengths_of(list items not None):
+def lengths_of(items not None):
     array = np.empty(len(items), np.int64)
     cdef int64_t[::1] lengths = array
     cdef Py_ssize_t i

@@ -58,6 +58,7 @@ cdef inline Py_ssize_t trigram_at(const symbol_t* codes, Py_ssize_t t) noexcept 
 
 cdef inline double information(const symbol_t* codes, Py_ssize_t begin, Py_ssize_t end,
                                const float* bits) noexcept nogil:
+    cdef Py_ssize_t t
     cdef double total = 0
     for t in range(begin, end):
         total += bits[trigram_at(codes, t)] if codes[t] >= 0 else 0
@@ -120,6 +121,19 @@ cdef inline Py_ssize_t extend(const symbol_t* one, const symbol_t* other, Py_ssi
     return length
 
 
+cdef inline double agreement(const symbol_t* codes, Py_ssize_t begin, Py_ssize_t end, Py_ssize_t lag,
+                             const float* bits) noexcept nogil:
+    """The information that a match explains, less what it costs to say where it fails."""
+    cdef Py_ssize_t t
+    cdef double total = 0
+    for t in range(begin, end):
+        if codes[t] != codes[t - lag]:
+            total -= MISMATCH
+        elif trigram_at(codes, t) == trigram_at(codes, t - lag):
+            total += bits[trigram_at(codes, t)]
+    return total
+
+
 cdef inline index_t find(index_t* origin, index_t place) noexcept nogil:
     while origin[place] != place:
         origin[place] = origin[origin[place]]
@@ -150,7 +164,7 @@ def join_passages(const symbol_t[::1] codes not None, const float[::1] bits not 
                 continue
             begin = t - extend(&codes[t - 1], &codes[earlier - 1], -1, min(earlier, REACH))
             end = t + extend(&codes[t], &codes[earlier], 1, min(n - t, REACH))
-            if end - begin < least_length or information(&codes[0], begin, end, &bits[0]) < least_bits:
+            if end - begin < least_length or agreement(&codes[0], begin, end, t - earlier, &bits[0]) < least_bits:
                 refused = end
                 continue
             for k in range(begin, end):

@@ -24,8 +24,8 @@ SECTIONS = {
     "Models": (Model, Learner, FiniteModel, "models"),
     "Correction": ("correction",),
     "Analysis": ("analysis",),
-    "Files": (Storable, "storage", "formats"),
-    "Alphabets, estimators and errors": ("alphabet", Estimator, "errors"),
+    "Files": (Storable, "formats", "ocr"),
+    "Alphabets, estimators and errors": ("data", Estimator, "runtime"),
 }
 CONSTANTS = """
 `DNA` and `PROTEIN` are alphabets, `END` is the end mark, and `UNKNOWN_COST` is what an unseen symbol costs; see

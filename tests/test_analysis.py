@@ -10,6 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import markovbias as mb
+from markovbias import plot
+from markovbias.plot.canvas import new_figure
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,9 @@ def test_cross_validation_finds_the_order():
 def test_information_criteria():
     model = mb.VLMM(1, smoothing="none").fit("aabab")
     cost = -np.log([1 / 3, 2 / 3, 1, 2 / 3]).sum()
-    assert (model.aic("aabab"), model.bic("aabab")) == pytest.approx((2 * cost + 4, 2 * cost + 2 * np.log(4)))
+    truncated = model.aic("aabab", truncated=True), model.bic("aabab", truncated=True)
+    assert truncated == pytest.approx((2 * cost + 4, 2 * cost + 2 * np.log(4)))
+    assert model.bic("aabab") == pytest.approx(2 * (cost - np.log(3 / 5)) + 2 * np.log(5))
 
 
 def test_classifier_is_bayes_rule(labelled, tmp_path):
@@ -141,3 +145,34 @@ def test_seeing_a_model():
     ]
     assert pd.DataFrame(model.contexts())["count"].tolist() == [300, 99, 200, 99, 100]
     assert "'\\\"a'" in mb.to_dot(model) and mb.to_dot(model).count("->") == 4
+
+
+@pytest.mark.parametrize("smoothing", ["auto", "kneser-ney", "none"])
+def test_a_context_has_its_real_counts_and_one_probability_in_every_view(smoothing):
+    model = mb.VLMM(marks=True, smoothing=smoothing, min_count=1).fit([["a", "b", "c"]] * 20 + [["a", "c"]] * 5)
+    for view in model.contexts(), model.top_contexts(6), model.prune(6).contexts():
+        [context] = (each for each in view if each.context == ["a"] and not each.at_start)
+        assert (context.counts.tolist(), context.distribution.tolist()) == ([0, 20, 5, 0], [0, 0.8, 0.2, 0])
+    for n in 6, 40:
+        assert "  ['a'] (25): 'b' 0.80 (20), 'c' 0.20 (5)" in model.tree_text(n).splitlines()
+        assert "['a']\\n'b' 0.80 (20), 'c' 0.20 (5)" in mb.to_dot(model, n)
+
+
+def test_criteria_compare_models_of_any_depth():
+    flips = np.random.default_rng(0).integers(2, size=(2000, 6))
+    models = [mb.VLMM(depth, smoothing="none").fit(flips) for depth in range(6)]
+    assert np.argmin([model.bic(flips) for model in models]) == 0
+    assert min(model.aic(flips) for model in models) > 0.999 * 2 * flips.size * np.log(2)
+
+
+@pytest.mark.parametrize("marks", [False, True])
+def test_the_two_strands_of_dna_are_no_distance_apart(marks):
+    dna, unrelated = (slow.random_text(np.random.default_rng(seed), 30_000, "ACGT") for seed in (0, 1))
+    reverse = dna[::-1].translate(str.maketrans("ACGT", "TGCA"))
+    one, other, third = (mb.VLMM(4, alphabet=mb.DNA, marks=marks).fit(each) for each in (dna, reverse, unrelated))
+    assert mb.distance(one, other) < 0.003 and mb.distance(one, third) > 0.1
+
+
+def test_any_finite_model_draws_its_automaton():
+    for model in mb.VLMM(1).fit("abcab"), mb.FPM(3, random_state=0).fit("abcab"):
+        assert len(plot.automaton(model, ax=new_figure(4, 4).subplots()).texts) >= model.to_automaton().n_states

@@ -79,7 +79,7 @@ def test_report(experiment):
     assert report.geometry[0][0].decay < report.geometry[0][1].decay
     assert f"Training bought {report.training_share:.0%}" in str(report)
     left, right = new_figure(8, 4).subplots(1, 2)
-    assert (len(plot.bias_report(report, left).lines), len(plot.suffix_distances(report, right).lines)) == (6, 2)
+    assert (len(plot.bias_report(report, left).lines), len(plot.suffix_distances(report, right).lines)) == (7, 2)
 
 
 def test_functions_give_the_report_of_the_net_that_they_wrap(experiment):
@@ -141,3 +141,30 @@ def test_commands(run):
         assert run(*command.split())[::2] == (0, "")
     assert "training NNL by epoch" in run("inspect", "net.npz")[1]
     assert Path("bias.png").exists() and "counting,own output,1,," in Path("bias.csv").read_text()
+
+
+def test_the_baseline_is_the_best_that_needs_no_training(bible):
+    train, test = bible[1][:60_000], bible[1][60_000:70_000]
+    alphabet, tree = sorted(set(train)), mb.VLMM().fit(train)
+    dynamics = mb.RecurrentDynamics.random(len(alphabet), random_state=0)
+    weaker = mb.VLMM(3).fit(train)  # than the default tree, but stronger than a machine of 10 contexts
+    net = dynamics.states, lambda codes: weaker.log_probs(weaker.alphabet_.decode(codes))
+    report = mb.bias_report(train, test, [dynamics.states, net], [5, 10])
+    assert report.untrained <= tree.nnl(test) and report.training_share == 0
+    assert report.grown(report.curve("FPM")[-1]).mean < report.curve("FPM")[-1].mean - 0.1
+    assert "±" not in str(report)
+
+
+def test_a_net_that_sees_the_future_is_refused():
+    noise, eye = np.random.default_rng(0).integers(4, size=500), np.eye(4)
+
+    def both_ways(codes):
+        return np.hstack([eye[codes], eye[np.roll(codes, -1)]])
+
+    with pytest.raises(ValueError, match="states depend on the future"):
+        mb.PredictionMachine(both_ways, 10).fit(noise)
+    peeking = eye.__getitem__, lambda codes: np.log(0.8 * eye[np.roll(codes, -1)] + 0.05)
+    with pytest.raises(ValueError, match="log-probabilities depend on the future"):
+        mb.bias_report(noise, noise, [eye.__getitem__, peeking], [4])
+    dropout = np.random.default_rng(0)
+    assert mb.PredictionMachine(lambda codes: eye[codes] * (dropout.random((len(codes), 4)) > 0.2), 5).fit(noise)

@@ -99,7 +99,7 @@ def test_edits_at_the_edges(tmp_path, name, markup):
     ("markup", "message"),
     [
         (ALTO[:-9], "not well-formed"),
-        ("<mets/>", "root element <mets>"),
+        ("<mets/>", "a METS file"),
         ("<html><p>hello</p></html>", "no hOCR"),
         ('<!DOCTYPE alto [<!ENTITY x "y">]><alto><String CONTENT="&x;"/></alto>', "entities of its own"),
     ],

@@ -1,14 +1,16 @@
 """Where a model is surprised."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.sequences import START, UNKNOWN, Input
+from ..data.containers import column
+from ..data.sequences import START, UNKNOWN, Input, read_separately
 from ..models.base import Model
 from ..runtime.arrays import Array, bounds_of, largest
 from ..runtime.blocks import map_blocks, run_blocks, spans
+from ..runtime.display import as_cell
 from ..runtime.errors import require, require_count
 from ..runtime.workers import Client
 
@@ -49,7 +51,7 @@ def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
 def anomalies(
     model: Model,
     X: Input,
-    names: Sequence[object] | None = None,
+    names: Iterable[object] | None = None,
     *,
     top: int = 10,
     window: int | None = None,
@@ -57,10 +59,9 @@ def anomalies(
 ) -> list[Anomaly]:
     """The sequences with the highest mean surprise, or with a `window`, such spans that do not overlap. Worst first."""
     require_count("top", top)
-    sequences = model.alphabet_.encode(X)
+    sequences = model.alphabet_.encode(read_separately(X, model.alphabet_.unit))
     bounds = sequences.bounds
-    labels = range(len(sequences)) if names is None else list(names)
-    require(len(labels) == len(sequences), f"there are {len(sequences):,} sequences, but {len(labels):,} names")
+    labels = range(len(sequences)) if names is None else column(names, len(sequences), "names")
     if window is None:
         counted, lengths = sequences.counts(), np.diff(bounds) - 1 - model.alphabet_.marks
         means = -model._log_likelihoods(sequences, client) / counted.clip(1)
@@ -94,7 +95,8 @@ def anomalies(
 
 def as_bed(found: Iterable[Anomaly]) -> str:
     """BED lines, with the surprise as each feature's name. White space in a sequence's name becomes an underscore."""
-    return "".join(f"{'_'.join(each.name.split())}\t{each.start}\t{each.end}\t{each.surprise:.4f}\n" for each in found)
+    rows = ((as_cell("_".join(each.name.split())), each.start, each.end, each.surprise) for each in found)
+    return "".join("{}\t{}\t{}\t{:.4f}\n".format(*row) for row in rows)
 
 
 def _window_blocks(codes: Array, window: int) -> list[slice]:

@@ -1,32 +1,38 @@
 """What training bought a recurrent net, beyond the Markovian bias that it was born with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..data.alphabet import Alphabet
-from ..data.sequences import Input, Sequences, Unit, read_symbols
-from ..models.dynamics import Dynamics, DynamicsLike, as_array
+from ..data.sequences import Input, Sequences, Unit, read_for_fitting
+from ..models.dynamics import Dynamics, DynamicsLike, as_array, check_causal
 from ..models.elman import ElmanRNN
 from ..models.machines import PredictionMachine
 from ..models.presets import FPM
+from ..models.quantizer import MAX_CLUSTERS
+from ..models.trie import MAX_DEPTH
 from ..models.vlmm import VLMM
-from ..runtime.arrays import Array
+from ..runtime.arrays import Array, Seed, whole_seed
 from ..runtime.blocks import Progress, map_blocks, reporting
 from ..runtime.errors import require, require_count
 from .geometry import Geometry, state_geometry
 
 OWN_OUTPUT, NPM_OF_NET, FRACTAL, MARKOV = "own output", "NPM", "FPM", "VLMM"
+GROWN = ", grown"  # after a model's name: the best of it at any size
+_GROWTH, _LEAST_GAIN = 3, 0.001
+_Key: TypeAlias = tuple[str, int | None, int | None]  # model, stage and contexts
 Network: TypeAlias = ElmanRNN | DynamicsLike | tuple[DynamicsLike, Callable[[Array], Any]]
 """A net, a function from codes to states, or that with a function from codes to log-probabilities."""
 
 
 @dataclass(frozen=True)
 class BiasRow:
-    model: str  # "own output", "NPM", "FPM" or "VLMM"
+    model: str  # "own output", "NPM", "FPM" or "VLMM"; with ", grown", the best at any size
     stage: int | None  # of training, from 0 for the untrained net
     n_contexts: int | None
     mean: float  # of the NNL over the runs
@@ -49,6 +55,10 @@ class BiasReport:
     def curve(self, model: str, stage: int | None = None) -> list[BiasRow]:
         """The rows of one model at one stage."""
         return [row for row in self.rows if (row.model, row.stage) == (model, stage)]
+
+    def grown(self, row: BiasRow) -> BiasRow:
+        """The best of a row's model and stage, once it has grown until it stops improving."""
+        return (self.curve(row.model + GROWN, row.stage) or [row])[0]
 
     def curves(self) -> dict[str, list[BiasRow]]:
         """The untrained and the last stage, beside the two baselines."""
@@ -81,9 +91,9 @@ class BiasReport:
         curves = self.curves()
         sizes = [row.n_contexts for row in curves["FPM"]]
         cells = [
-            [f"{row.mean:.3f} ± {row.std:.3f}" for row in rows] * (len(sizes) // len(rows)) for rows in curves.values()
+            [*map(_cell, rows * (len(sizes) // len(rows))), _cell(self.grown(rows[0]))] for rows in curves.values()
         ]
-        table = [["contexts", *curves], *zip(map(str, sizes), *cells)]
+        table = [["contexts", *curves], *zip([*map(str, sizes), "grown"], *cells)]
         first, last = (np.mean([run[stage].decay for run in self.geometry]) for stage in (0, -1))
         return "\n".join(
             [
@@ -98,6 +108,10 @@ class BiasReport:
         )
 
 
+def _cell(row: BiasRow) -> str:
+    return f"{row.mean:.3f}" + f" ± {row.std:.3f}" * bool(row.std)
+
+
 def bias_report(
     train: Input,
     test: Input,
@@ -106,7 +120,7 @@ def bias_report(
     *,
     alphabet: Alphabet | Iterable[Any] | None = None,
     unit: Unit = None,
-    random_state: int | None = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: Progress = False,
     **machine_options: Any,
@@ -115,7 +129,7 @@ def bias_report(
 
     Args:
         runs: One run or a list of them. A run lists one network at two or more stages, the first untrained.
-        n_contexts: The sizes of the machines and of the VLMM.
+        n_contexts: The sizes of the machines and of the VLMM in the table. Each also grows until it stops improving.
         alphabet: The symbols whose positions are the codes that functions are given. By default it is the nets' own, or
             else the sorted symbols of `train`.
         machine_options: Passed to every `PredictionMachine`, such as `smoothing` or `n_samples`.
@@ -124,25 +138,33 @@ def bias_report(
     require(sizes, "n_contexts is empty")
     for size in sizes:
         require_count("n_contexts", size)
+    train, test = (list(each) if isinstance(each, Iterator) else each for each in (train, test))
     known = _shared_alphabet([net for run in stages_of for net in run], alphabet, train, unit)
     test_sequences = known.encode(test)
     tree = VLMM(alphabet=known, n_jobs=n_jobs).fit(train)
-    seeds = np.random.SeedSequence(random_state).generate_state(len(stages_of)).tolist()
+    seeds = np.random.SeedSequence(whole_seed(random_state)).generate_state(len(stages_of)).tolist()
 
-    def measure(job: tuple[int, int | None]) -> tuple[dict[tuple[str, int | None, int | None], float], Geometry | None]:
+    def curve(name: str, stage: int | None, machine: Callable[..., PredictionMachine], run: int) -> dict[_Key, float]:
+        def nnl_at(size: int) -> float:
+            options = {"alphabet": known, "random_state": seeds[run], "n_jobs": 1} | machine_options
+            return machine(size, **options).fit(train).nnl(test)
+
+        found: dict[_Key, float] = {(name, stage, size): nnl_at(size) for size in sizes}
+        if stage in (None, 0, len(stages_of[run]) - 1):
+            found[name + GROWN, stage, None] = _grown(nnl_at, sizes[-1], min(found.values()), patience=2)
+        return found
+
+    def measure(job: tuple[int, int | None]) -> tuple[dict[_Key, float], Geometry | None]:
         run, stage = job
-        options = {"alphabet": known, "random_state": seeds[run], "n_jobs": 1} | machine_options
         if stage is None:
-            return {(FRACTAL, None, size): FPM(size, **options).fit(train).nnl(test) for size in sizes}, None
+            return curve(FRACTAL, None, FPM, run), None
         dynamics, own_nnl = _parts(stages_of[run][stage], test, test_sequences, known)
-        found: dict[tuple[str, int | None, int | None], float] = (
-            {} if own_nnl is None else {(OWN_OUTPUT, stage, None): own_nnl}
-        )
-        found |= {(NPM_OF_NET, stage, n): PredictionMachine(dynamics, n, **options).fit(train).nnl(test) for n in sizes}
-        return found, state_geometry(dynamics, test_sequences.codes)
+        own: dict[_Key, float] = {} if own_nnl is None else {(OWN_OUTPUT, stage, None): own_nnl}
+        machines = curve(NPM_OF_NET, stage, partial(PredictionMachine, dynamics), run)
+        return own | machines, state_geometry(dynamics, test_sequences.codes)
 
     jobs = [(run, stage) for run in range(len(stages_of)) for stage in (*range(len(stages_of[0])), None)]
-    values: dict[tuple[str, int | None, int | None], list[float]] = {}
+    values: dict[_Key, list[float]] = {}
     geometry: list[list[Geometry]] = [[] for _ in stages_of]
     ours = all(
         isinstance(net, ElmanRNN | Dynamics) for run in stages_of for net in run
@@ -154,8 +176,29 @@ def bias_report(
             geometry[run] += [shape] if shape else []
             advance(1)
     values |= {(MARKOV, None, size): [tree.prune(size).nnl(test)] for size in sizes}
+    values[MARKOV + GROWN, None, None] = [
+        min(_best_tree(tree, train, test), *(values[MARKOV, None, n][0] for n in sizes))
+    ]
     rows = [BiasRow(*key, float(np.mean(nnls)), _spread(nnls)) for key, nnls in values.items()]
     return BiasReport(rows, VLMM(0, smoothing="laplace", alphabet=known).fit(train).nnl(test), geometry)
+
+
+def _grown(nnl_at: Callable[[int], float], size: int, best: float, patience: int = 1) -> float:
+    """The best NNL as a model of this size grows, until `patience` steps in a row have not improved it."""
+    n_failed = 0
+    while n_failed < patience and (size := size * _GROWTH) <= MAX_CLUSTERS:
+        nnl = nnl_at(size)
+        n_failed, best = 0 if nnl < best - _LEAST_GAIN else n_failed + 1, min(best, nnl)
+    return best
+
+
+def _best_tree(tree: VLMM, train: Input, test: Input) -> float:
+    """The NNL of `VLMM()`, or of a deeper tree where longer memory pays."""
+
+    def nnl_at(depth: int) -> float:
+        return VLMM(min(depth, MAX_DEPTH), alphabet=tree.alphabet_, n_jobs=tree.n_jobs).fit(train).nnl(test)
+
+    return _grown(nnl_at, max(tree.depth_, 1), tree.nnl(test))
 
 
 def _spread(values: list[float]) -> float:
@@ -183,8 +226,7 @@ def _shared_alphabet(nets: list[Network], given: Alphabet | Iterable[Any] | None
     owned = [net.alphabet_ if isinstance(net, ElmanRNN) else getattr(net, "alphabet", None) for net in nets]
     alphabets = [each for each in (given, *owned) if isinstance(each, Alphabet)]
     if not isinstance(given, Alphabet) and (given is not None or not alphabets):
-        symbols = read_symbols(train, unit or (alphabets[0].unit if alphabets else None))
-        require(len(symbols.values), "there are no symbols to fit")
+        symbols = read_for_fitting(train, unit or (alphabets[0].unit if alphabets else None))
         alphabets.append(Alphabet.infer(symbols) if given is None else Alphabet(given, symbols.kind))
     require(len(set(alphabets)) == 1, "the networks must share one alphabet; give each the same `alphabet`")
     return alphabets[0]
@@ -201,8 +243,9 @@ def _parts(net: Network, test: Input, sequences: Sequences, alphabet: Alphabet) 
     require(
         np.count_nonzero(codes < 0) == len(sequences), "the test data has a symbol that `train` lacks; give `alphabet`"
     )
-    pieces = (codes[begin + 1 : end] for begin, end in pairwise(sequences.bounds) if end > begin + 1)
+    pieces = [codes[begin + 1 : end] for begin, end in pairwise(sequences.bounds) if end > begin + 1]
     total = sum(_log_likelihood(as_array(log_probs(piece)), piece, len(alphabet)) for piece in pieces)
+    any(check_causal(log_probs, piece, "log-probabilities") for piece in pieces)
     return dynamics, -total / sequences.n_symbols / alphabet.log_size
 
 

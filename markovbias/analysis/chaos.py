@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from .._core.histories import count_words
 from ..data.alphabet import DNA, PROTEIN, Alphabet
-from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols
+from ..data.containers import Many, plain
+from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, read_symbols, text_of
 from ..models.dynamics import FractalDynamics
 from ..runtime.arrays import Array
 from ..runtime.blocks import spans
@@ -90,10 +91,14 @@ def _vertices(n: int, layout: str | ArrayLike) -> tuple[Array, float]:
     return np.column_stack([np.sin(angles), np.cos(angles)]), 0.5 / np.cos(angles[: n // 4 + 1]).sum()
 
 
-def _read(sequence: Input, alphabet: str | Iterable[Any] | None) -> _Letters:
+def _read(given: Input, alphabet: str | Iterable[Any] | None) -> _Letters:
+    sequence = plain(given)
     if isinstance(alphabet, str) and alphabet in _RESIDUES:
         return _read_residues(sequence, alphabet)
-    symbols = read_symbols(sequence, "char" if isinstance(sequence, str) else "token")
+    symbols = read_symbols(
+        sequence,
+        "char" if isinstance(sequence, str | Many) and all(isinstance(item, str) for item in sequence[:1]) else "token",
+    )
     require(alphabet is not None or len(symbols.values), "there are no symbols")
     known = Alphabet.infer(symbols) if alphabet is None else Alphabet(alphabet, symbols.kind)
     letters = (known.encode(symbols).codes.clip(UNKNOWN) + 1).view(np.uint32)
@@ -102,18 +107,21 @@ def _read(sequence: Input, alphabet: str | Iterable[Any] | None) -> _Letters:
 
 def _read_residues(sequence: Input, name: str) -> _Letters:
     """Either case is read, U counts as T in DNA, and white space is passed over."""
+    if isinstance(sequence, list) and (symbols := read_symbols(sequence, "char")).kind == "char":
+        gaps = np.cumsum(symbols.lengths[:-1])  # which break the game between two sequences
+        sequence = text_of(np.insert(np.asarray(symbols.values), gaps, ord("-")))
     if not isinstance(sequence, str | bytes):
         raise ValueError(f"a {name} sequence is a string or bytes; for other symbols, pass `alphabet`")
     data = sequence.encode("ascii", "replace") if isinstance(sequence, str) else sequence
     require(len(data) <= MAX_LENGTH, f"the sequence has over {MAX_LENGTH:,} symbols; split it")
-    symbols, residues = _RESIDUES[name]
+    order, residues = _RESIDUES[name]
     code_of = np.full(256, _FOREIGN, np.int32)
     code_of[list(b" \t\r\n")] = _SKIPPED
     for alias, meant in residues.aliases.items():
-        code_of[ord(alias)] = UNKNOWN if meant is None else symbols.index(meant)
+        code_of[ord(alias)] = UNKNOWN if meant is None else order.index(meant)
     if foreign := data.translate(None, bytes(np.flatnonzero(code_of != _FOREIGN).tolist())):
         at = data.index(foreign[:1])
         raise ValueError(
             f"{sequence[at : at + 1]!r} at position {at} is not {name}; for other symbols, pass `alphabet`"
         )
-    return _Letters(tuple(symbols), np.frombuffer(data, np.uint8), code_of)
+    return _Letters(tuple(order), np.frombuffer(data, np.uint8), code_of)

@@ -1,14 +1,15 @@
 """Classifying sequences by which class's model finds them likeliest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
+from operator import length_hint
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.alphabet import DNA
-from ..data.sequences import Sequences, Unit, tokens_of
+from ..data.containers import read_labels, read_weights
+from ..data.sequences import Sequences, read_many
 from ..models.base import Learner, Model, repeated
 from ..models.estimator import Estimator
 from ..models.vlmm import VLMM
@@ -17,6 +18,9 @@ from ..runtime.blocks import reporting
 from ..runtime.errors import require
 from ..runtime.storage import Record, Storable, checked_floats
 from ..runtime.workers import Client, map_on
+from .strands import on_either_strand
+
+_SCORES_PER_BATCH = 2**18  # sequences times classes
 
 
 class SequenceClassifier(Estimator, Storable, kind="classifier"):
@@ -29,6 +33,8 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         priors: "frequency" for each class's share of the items, "uniform", or a probability for each sorted class.
     """
 
+    _estimator_type = "classifier"  # how scikit-learn before 1.6 knows to stratify its folds
+
     def __init__(
         self, model: Learner | None = None, *, priors: Literal["frequency", "uniform"] | ArrayLike = "frequency"
     ) -> None:
@@ -39,20 +45,13 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         """Sets `classes_`, `class_priors_` and `models_`."""
         template = VLMM() if self.model is None else self.model
         require(isinstance(template, Learner), f"model must be a model such as VLMM(), not {template!r}")
-        unit = template.unit or getattr(template.alphabet, "unit", None)
-        alphabet, sequences = template._encode(*_items(X, unit))
-        labels = np.asarray(y)
-        require(
-            labels.shape == (len(sequences),),
-            f"there are {len(sequences):,} sequences, but labels of shape {labels.shape}",
-        )
-        require(not any(label is None or label != label for label in labels.tolist()), "a label is missing")
+        alphabet, sequences = template._encode(X, many=True)
+        labels = read_labels(y, len(sequences))
         items = np.arange(len(labels)) if sample_weight is None else repeated(sample_weight, len(labels))
         classes, which = np.unique(labels[items], return_inverse=True)
-        require(len(classes), "every weight is zero")
 
         named = {"frequency": np.bincount(which) / len(which), "uniform": np.full(len(classes), 1 / len(classes))}
-        priors = np.asarray(named.get(self.priors, np.nan) if isinstance(self.priors, str) else self.priors, np.float64)
+        priors = np.array(named.get(self.priors, np.nan) if isinstance(self.priors, str) else self.priors, np.float64)
         require(
             priors.shape == classes.shape and np.all(priors >= 0) and abs(priors.sum() - 1) < 1e-6,
             f'priors must be "frequency", "uniform", or {len(classes)} probabilities that sum to one',
@@ -70,15 +69,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
 
         A Dask `client`, or a scheduler's address, shares the sequences out.
         """
-        first = self.models_[0]
-        batches = list(first.alphabet_.encode(_items(X, first.alphabet_.unit)[0], n_jobs=first.n_jobs).batches())
-        models, rows = [model._frozen() for model in self.models_], []
-        work = partial(_log_posteriors, models, self.class_priors_, first.n_jobs if client is None else 1)
-        with reporting(first.progress, sum(map(len, batches)), "classifying") as advance:
-            for of_batch in map_on(client, work, batches, first.n_jobs):
-                rows.append(of_batch)
-                advance(len(of_batch))
-        return np.concatenate(rows)
+        return np.concatenate(list(self._log_posterior_blocks([X], client, length_hint(X))))
 
     def predict_proba(self, X: Iterable[Any], *, client: Client = None) -> Array:
         """The exponential of `predict_log_proba`."""
@@ -86,11 +77,44 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
 
     def predict(self, X: Iterable[Any], *, client: Client = None) -> Array:
         """The likeliest class of each sequence."""
-        return np.asarray(self.classes_[self.predict_log_proba(X, client=client).argmax(axis=1)])
+        return np.concatenate([classes for classes, _ in self._likeliest([X], client, length_hint(X))])
 
-    def score(self, X: Iterable[Any], y: ArrayLike, *, client: Client = None) -> float:
+    def predict_stream(self, blocks: Iterable[Any], *, client: Client = None) -> Iterator[tuple[Array, Array]]:
+        """Classify lists of sequences as they come, in bounded memory. Yields classes and their probabilities."""
+        return self._likeliest(blocks, client, 0)
+
+    def _likeliest(self, blocks: Iterable[Any], client: Client, total: int) -> Iterator[tuple[Array, Array]]:
+        for rows in self._log_posterior_blocks(blocks, client, total):
+            yield self.classes_[rows.argmax(axis=1)], np.exp(rows.max(axis=1))
+
+    def score(
+        self, X: Iterable[Any], y: ArrayLike, sample_weight: ArrayLike | None = None, *, client: Client = None
+    ) -> float:
         """The share of sequences that are classified correctly."""
-        return float(np.mean(self.predict(X, client=client) == np.asarray(y)))
+        predicted = self.predict(X, client=client)
+        labels = read_labels(y, len(predicted))
+        require(
+            (labels.dtype.kind == "U") == (predicted.dtype.kind == "U"),
+            f"the labels are like {labels.tolist()[0]!r}, but the classes are like {predicted.tolist()[0]!r}",
+        )
+        weights = None if sample_weight is None else read_weights(sample_weight, len(labels))
+        return float(np.average(predicted == labels, weights=weights))
+
+    def _log_posterior_blocks(self, blocks: Iterable[Any], client: Client, total: int) -> Iterator[Array]:
+        first, most = self.models_[0], max(_SCORES_PER_BATCH // len(self.models_), 1)
+
+        def batches() -> Iterator[Sequences]:
+            for block in blocks:
+                symbols = read_many(block, first.alphabet_.unit)
+                require(symbols.many, "there are no sequences")
+                yield from first.alphabet_.encode(symbols, n_jobs=first.n_jobs).batches(most)
+
+        models = [model._frozen() for model in self.models_]
+        work = partial(_log_posteriors, models, self.class_priors_, first.n_jobs if client is None else 1)
+        with reporting(first.progress, total or None, "classifying") as advance:
+            for rows in map_on(client, work, batches(), first.n_jobs):
+                yield rows
+                advance(len(rows))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
@@ -125,36 +149,9 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
 
 
 def _log_posteriors(models: list[Model], priors: Array, n_jobs: int | None, sequences: Sequences) -> Array:
-    alphabet, strands = models[0].alphabet_, [sequences]
-    if (alphabet.plain_symbols, alphabet.aliases) == (DNA.symbols, DNA.aliases):
-        strands.append(_other_strand(sequences, alphabet.marks))
     with np.errstate(divide="ignore"):
         log_priors = np.log(priors)[:, None]
-    joint = (
-        np.logaddexp.reduce([[model._totals(strand, n_jobs) for model in models] for strand in strands]) + log_priors
-    )
+    joint = on_either_strand(models, sequences, n_jobs) + log_priors
     joint = np.where(joint.max(axis=0) > -np.inf, joint, log_priors)
     joint -= joint.max(axis=0)
     return np.asarray((joint - np.log(np.exp(joint).sum(axis=0))).T)
-
-
-def _items(X: Iterable[Any], unit: Unit) -> tuple[Any, Unit]:
-    """Here a list of strings is always many sequences."""
-    require(not isinstance(X, str | bytes), "expected a list of sequences, not one")
-    items: Any = X if isinstance(X, np.ndarray) and X.dtype.kind in "iu" else list(X)
-    require(len(items), "there are no sequences")
-    require(hasattr(items[0], "__len__"), "expected a list of sequences, not one")
-    if unit == "token":
-        return [tokens_of(item) if isinstance(item, str) else item for item in items], unit
-    return items, "char" if isinstance(items[0], str) else unit
-
-
-def _other_strand(sequences: Sequences, marks: bool) -> Sequences:
-    """Each sequence's reverse complement, between the same marks."""
-    sizes, starts = np.diff(sequences.bounds), sequences.bounds[:-1]
-    mirror = (starts + sequences.bounds[1:] - marks).repeat(sizes) - np.arange(len(sequences.codes))
-    mirror[starts] = starts
-    if marks:
-        mirror[sequences.bounds[1:] - 1] = sequences.bounds[1:] - 1
-    codes = sequences.codes[mirror]
-    return Sequences(np.where((codes >= 0) & (codes < 4), 3 - codes, codes), sequences.bounds)

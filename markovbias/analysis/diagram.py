@@ -7,7 +7,9 @@ import numpy as np
 
 from ..data.alphabet import Alphabet
 from ..models.automaton import Automaton
+from ..models.base import Model
 from ..models.contexts import context_label, likeliest, suffix_order
+from ..models.machines import PredictionMachine
 from ..models.stochastic import StochasticAutomaton
 from ..models.vlmm import VLMM
 from ..runtime.errors import require
@@ -26,14 +28,19 @@ def symbol_label(alphabet: Alphabet, code: int) -> str:
 
 def tree_diagram(model: VLMM, n_contexts: int) -> Diagram:
     """The most surprising contexts, depth first. An edge leads from a suffix, with the share of its count."""
-    listed = suffix_order(model.prune(n_contexts).contexts())
-    nodes = [f"{context_label(each)}\n{likeliest(each.distribution, model.alphabet_, 2)}" for each, _, _ in listed]
+    listed = suffix_order(model.top_contexts(n_contexts))
+    nodes = [f"{context_label(each)}\n{likeliest(each, model.alphabet_, 2)}" for each, _, _ in listed]
     edges = [(parent, i, "", each.count / listed[parent][0].count) for i, (each, _, parent) in enumerate(listed) if i]
     return Diagram(nodes, edges)
 
 
-def automaton_diagram(model: Automaton | StochasticAutomaton, min_probability: float, max_states: int) -> Diagram:
+def automaton_diagram(drawn: Model, min_probability: float, max_states: int) -> Diagram:
     """A stochastic automaton's states show their likeliest symbols; a deterministic one's symbols are on its edges."""
+    if not isinstance(drawn, VLMM | PredictionMachine | Automaton | StochasticAutomaton):
+        raise ValueError(
+            f"a {type(drawn).__name__} has no graph; extract one with a PredictionMachine over its dynamics"
+        )
+    model = drawn.to_automaton()
     n, alphabet = model.n_states, model.alphabet_
     require(n <= max_states, f"{n:,} states are too many to draw; use a model with at most {max_states:,}")
     if isinstance(model, StochasticAutomaton):

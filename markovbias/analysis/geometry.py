@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..data.containers import plain
 from ..models.dynamics import Dynamics, DynamicsLike, FunctionDynamics, as_dynamics
 from ..runtime.arrays import Array
 from ..runtime.errors import require, require_count
@@ -32,7 +33,7 @@ def state_geometry(dynamics: DynamicsLike, codes: ArrayLike, max_suffix: int = 1
     """Measure the states that some dynamics, or any function from codes to states, reach along `codes`."""
     require_count("max_suffix", max_suffix, maximum=1000)
     driven: Dynamics = as_dynamics(dynamics)
-    codes = np.asarray(codes)[:_MAX_STATES]
+    codes = np.asarray(plain(codes))[:_MAX_STATES]
     require(codes.size, "there are no symbols")
     states = driven.states(codes).astype(np.float64)
     distances = np.full(max_suffix + 1, np.nan)

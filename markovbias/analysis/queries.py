@@ -11,8 +11,9 @@ from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..data.sequences import START, Input, Sequences
 from ..models.base import Model
-from ..runtime.arrays import Array, largest
+from ..runtime.arrays import Array, Seed, largest, whole_seed
 from ..runtime.errors import require, require_count
+from .strands import on_either_strand
 
 _MAX_EXPANSIONS = 200  # at each length; past this, the search for continuations is no longer exact
 _FILLING_WIDTH = 256
@@ -66,20 +67,22 @@ def fill_missing(model: Model, sequence: Input, missing: Any = "?") -> Any:
     return Corrector(model, channel, beam_width=_FILLING_WIDTH, beam_threshold=20).correct(sequence).corrected
 
 
-def distance_matrix(models: Sequence[Model], length: int = 50_000, random_state: int | None = 0) -> Array:
+def distance_matrix(models: Sequence[Model], length: int = 50_000, random_state: Seed = 0) -> Array:
     """Each pair's symmetrised Kullback-Leibler rate, in nats per symbol, estimated from a sample of each model.
 
-    It is symmetric with a zero diagonal, as SciPy's `squareform` needs.
+    A sample of `DNA` is as likely to come from either strand. The matrix is symmetric with a zero
+    diagonal, as SciPy's `squareform` needs.
     """
     require_count("length", length)
     require(len({model.alphabet_ for model in models}) == 1, "the models must share one alphabet; give each the same")
-    samples = [_long_run(model, length, random_state) for model in models]
-    costs = -np.array([[model._log_likelihoods(sample).sum() for model in models] for sample in samples]) / length
+    seed = whole_seed(random_state)
+    samples = (_long_run(model, length, seed) for model in models)
+    costs = -np.array([on_either_strand(models, sample, None).sum(axis=1) for sample in samples]) / length
     divergence = costs - costs.diagonal()[:, None]
     return np.asarray(((divergence + divergence.T) / 2).clip(0))
 
 
-def distance(a: Model, b: Model, length: int = 50_000, random_state: int | None = 0) -> float:
+def distance(a: Model, b: Model, length: int = 50_000, random_state: Seed = 0) -> float:
     """The entry of `distance_matrix` for two models."""
     return float(distance_matrix([a, b], length, random_state)[0, 1])
 

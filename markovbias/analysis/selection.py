@@ -51,7 +51,7 @@ def select_cutoff(
     require_count("n_folds", n_folds, minimum=2, maximum=1000)
     require("cutoff" not in params, "the cutoff is what is chosen; min_cutoff bounds it")
     template = VLMM(**params)
-    alphabet, sequences = template._encode(X, template.unit)
+    alphabet, sequences = template._encode(X)
     n_symbols, length = len(alphabet), max(sequences.n_symbols, 2)
     penalty = (n_symbols - 1) * (math.log(length) if criterion == "bic" else 2)  # for each context
     least = penalty / 4 if min_cutoff is None else min_cutoff

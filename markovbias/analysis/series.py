@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..data.containers import plain
 from ..runtime.arrays import Array
 from ..runtime.errors import require, require_count
 
@@ -14,7 +15,7 @@ def symbolize(series: ArrayLike, cuts: ArrayLike | None = None, *, quantiles: in
         cuts: The cut points.
         quantiles: Instead, cut at these quantiles of the series, or into this many equally frequent symbols.
     """
-    values = np.asarray(series, np.float64)
+    values = np.asarray(plain(series), np.float64)
     require(values.ndim == 1, f"a series has one dimension, not {values.ndim}")
     missing = np.flatnonzero(np.isnan(values))
     require(not len(missing), f"the series has no value at position {missing[:1].sum()}; fill or drop it")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from .options import Parser
+from ..runtime.display import printable
+from .options import Parser, refuse_overwriting
 
 _MODULES = {
     "correction": ["correct", "learn-errors", "evaluate"],
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         import_module(f".{module}", __name__).add_commands(commands)
     args = parser.parse_args(argv)
     try:
+        refuse_overwriting(args)
         args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -48,5 +50,5 @@ def _leave(status: int, message: str = "") -> int:
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
     if message:
-        print(f"markovbias: {message}", file=sys.stderr)
+        print(f"markovbias: {printable(message)}", file=sys.stderr)
     return status

@@ -2,11 +2,9 @@
 
 import json
 import sys
-import zipfile
-import zlib
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import markovbias as mb
 
@@ -14,31 +12,36 @@ from ..correction.channel import Channel
 from ..correction.corrector import Corrector
 from ..correction.edits import Correction
 from ..correction.english import english
-from ..formats.text import read_chunks, read_text, write_text
+from ..formats.sources import Source, opened
+from ..formats.text import write_text
 from ..models.base import Model
-from ..ocr.pages import Page, is_markup, read_page_text
+from ..ocr.pages import MARKUP, Page, page_format, read_page_text
 from ..ocr.reports import WRITERS, collection_html, collection_text
+from ..runtime.display import printable
 from ..runtime.errors import require
-from ..runtime.files import replacing
+from ..runtime.files import mode_of, write_bytes
 from .options import (
     Args,
     Commands,
+    InputPath,
     Parser,
     add_command,
     load_as,
     print_table,
-    refuse_overwriting,
     run_options,
 )
 
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 _READY_MADE = {"spaces": Channel.lost_spaces, "diacritics": Channel.lost_diacritics}
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "correct", correct)
-    parser.add_argument("file", nargs="?", default="-", help="text, ALTO, hOCR or a folder of them")
+    parser.add_input("file", nargs="?", default=InputPath("-"), help="text, ALTO, hOCR or a folder of them")
     parser.add_argument("--output-dir", metavar="FOLDER", help="where a folder's corrections go")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument("--force", action="store_true", help="overwrite files there that are not ours, or were edited")
+    parser.add_output()
+    _add_input_format(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--format", choices=WRITERS, default="text", help="default: text")
     form.add_argument("--alternatives", type=int, metavar="N", help="list the N likeliest readings of a short text")
@@ -47,78 +50,90 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "learn-errors", learn_errors)
     _add_pair(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the channel file to write")
+    parser.add_output("the channel file to write", required=True)
     parser.add_encoding()
     parser.add_jobs()
 
     parser = add_command(commands, "evaluate", evaluate_files)
     _add_pair(parser)
-    parser.add_argument(
-        "--corrected", metavar="FILE", help="a finished correction; without it, the noisy text is corrected"
-    )
+    parser.add_input("--corrected", **_SEVERAL, help="a finished correction; without it, the noisy text is corrected")
     _add_corrector_options(parser)
 
 
 def correct(args: Args) -> None:
     """Repair corrupted text. With no options, it is taken to be English with unknown OCR errors."""
-    refuse_overwriting(args.output, args.file, args.model, args.channel, args.words, args.sample)
     corrector = _corrector(args)
     if args.output_dir or Path(args.file).is_dir():
         _correct_collection(args, corrector)
         return
     require(not args.scheduler, "--scheduler shares out the pages of a folder; one file is corrected on threads")
+    with opened(args.file) as source:
+        _correct_file(args, corrector, source, page_format(source, args.input_format))
+
+
+def _correct_file(args: Args, corrector: Corrector, source: Source, format: str) -> None:
+    mode = mode_of(source.name)
     if args.alternatives is not None:
-        readings = corrector.alternatives(read_page_text(args.file, args.encoding), args.alternatives)
+        readings = corrector.alternatives(read_page_text(source, args.encoding, format), args.alternatives)
         lines = (json.dumps({"probability": each.probability, "corrected": each.corrected}) + "\n" for each in readings)
-        write_text(lines, args.output)
+        write_text(lines, args.output, mode=mode)
         return
     pieces: Iterable[Correction]
-    if is_markup(args.file):
+    if format in MARKUP:
         require(args.format != "diff", "a diff of the words would not apply to the markup; use jsonl or html")
-        page = Page(args.file)
+        page = Page(source, format=format)
         pieces = [page.correct(corrector)]
         if args.format == "text":
-            with replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as stream:
-                stream.write(page.to_bytes())
+            write_bytes(page.to_bytes(), args.output, mode)
             return
     else:
-        pieces = corrector.correct_stream(read_chunks(args.file, args.encoding))
-    report = WRITERS[args.format](pieces, "standard input" if args.file == "-" else args.file)
-    write_text(report, args.output, args.encoding if args.format in ("text", "diff") else "ascii")
+        pieces = corrector.correct_stream(source.chunks(args.encoding))
+    report = WRITERS[args.format](pieces, source.name)
+    write_text(report, args.output, args.encoding if args.format in ("text", "diff") else "ascii", mode)
 
 
 def _correct_collection(args: Args, corrector: Corrector) -> None:
     require(args.output_dir, f"{args.file} is a folder, so say where its corrections go with --output-dir")
     require(args.format in ("text", "html") and args.alternatives is None, "a folder's summary is text or html")
-    inside = args.output and Path(args.output).resolve().is_relative_to(Path(args.file).resolve())
-    require(not inside, f"the report {args.output} must not lie in the input folder")
-    files = [Path(path).stat().st_mtime_ns for path in (args.model, args.channel, args.words, args.sample) if path]
-    chosen = [
-        value
-        for name, value in vars(args).items()
-        if name not in ("run", "jobs", "scheduler", "format", "output", "file", "output_dir")
-    ]
-    settings = str(zlib.crc32(repr([chosen, files]).encode()))
+    require(not args.input_format, "a folder's pages are told apart by their content, not by --input-format")
+    if args.output:
+        report, mirror = Path(args.output).resolve(), Path(args.output_dir).resolve()
+        require(
+            not report.is_relative_to(Path(args.file).resolve()),
+            f"the report {args.output} must not lie in the input folder",
+        )
+        is_page = report.is_relative_to(mirror) and Path(args.file, report.relative_to(mirror)).exists()
+        require(not is_page, f"the report {args.output} would take the place of a corrected page")
     summary = mb.correct_folder(
-        corrector, args.file, args.output_dir, encoding=args.encoding, settings=settings, client=args.scheduler
+        corrector, args.file, args.output_dir, encoding=args.encoding, force=args.force, client=args.scheduler
     )
     write_text(collection_text(summary) if args.format == "text" else collection_html(summary, args.file), args.output)
-    for reason in summary.skipped:
-        print(f"markovbias: skipped {reason}", file=sys.stderr)
+    for line in *(f"skipped {reason}" for reason in summary.skipped), *(f"kept {name}" for name in summary.kept):
+        print(f"markovbias: {printable(line)}", file=sys.stderr)
+    require(
+        not summary.kept, f"{len(summary.kept):,} of the outputs are not ours, or were edited; --force overwrites them"
+    )
     require(not summary.skipped, f"{len(summary.skipped):,} of the pages could not be read")
 
 
 def learn_errors(args: Args) -> None:
     """Learn a channel from noisy text and its correction."""
-    refuse_overwriting(args.output, args.noisy, args.clean)
-    noisy, clean = read_page_text(args.noisy, args.encoding), read_page_text(args.clean, args.encoding)
+    noisy, clean = _texts(args, args.noisy), _texts(args, args.clean)
     Channel.from_pairs(noisy=noisy, clean=clean, **run_options(args)).save(args.output)
+
+
+def _texts(args: Args, paths: list[str]) -> list[str]:
+    require(
+        len(paths) == len(args.noisy),
+        f"{len(args.noisy)} noisy files need as many of each other kind, not {len(paths)}",
+    )
+    return [read_page_text(path, args.encoding, args.input_format) for path in paths]
 
 
 def evaluate_files(args: Args) -> None:
     """Measure a correction against the true text."""
-    noisy, clean = read_page_text(args.noisy, args.encoding), read_page_text(args.clean, args.encoding)
-    corrected = read_page_text(args.corrected, args.encoding) if args.corrected else _corrector(args).correct(noisy)
+    noisy, clean = _texts(args, args.noisy), _texts(args, args.clean)
+    corrected: list[Any] = _texts(args, args.corrected) if args.corrected else _corrector(args).correct_many(noisy)
     result = mb.evaluate(noisy=noisy, clean=clean, corrected=corrected)
     rates = ("CER", result.cer_before, result.cer_after), ("WER", result.wer_before, result.wer_after)
     print_table([("", "before", "after"), *((name, f"{before:.3%}", f"{after:.3%}") for name, before, after in rates)])
@@ -128,19 +143,24 @@ def evaluate_files(args: Args) -> None:
 
 
 def _add_pair(parser: Parser) -> None:
-    parser.add_argument("--noisy", required=True, metavar="FILE")
-    parser.add_argument("--clean", required=True, metavar="FILE", help="the same text, correct")
+    parser.add_input("--noisy", required=True, **_SEVERAL)
+    parser.add_input("--clean", required=True, help="the same texts, correct", **_SEVERAL)
+    _add_input_format(parser)
+
+
+def _add_input_format(parser: Parser) -> None:
+    parser.add_argument("--input-format", choices=["text", *MARKUP], help="by default the content tells")
 
 
 def _add_corrector_options(parser: Parser) -> None:
-    parser.add_argument("-m", "--model", metavar="FILE", help="default: the bundled English model")
+    parser.add_input("-m", "--model", help="default: the bundled English model")
     noise = parser.add_mutually_exclusive_group()
-    noise.add_argument("--channel", metavar="FILE", help="from learn-errors, or a table of rules")
+    noise.add_argument("--channel", type=InputPath, metavar="FILE", help="from learn-errors, or a table of rules")
     noise.add_argument("--lost", choices=_READY_MADE, help="restore these")
     noise.add_argument("--noise", type=float, metavar="RATE", help="the paper's uniform substitutions")
     parser.add_argument("--min-confidence", type=float, metavar="P", help="leave out edits below this")
-    parser.add_argument("--words", metavar="FILE", help="words to leave alone, and to correct towards")
-    parser.add_argument("--sample", metavar="FILE", help="clean text of the same kind")
+    parser.add_input("--words", action="append", default=[], help="words to leave alone, and to correct towards")
+    parser.add_input("--sample", action="append", default=[], help="clean text of the same kind")
     parser.add_argument("--protect", action="append", default=[], metavar="REGEX", help="leave its matches alone")
     parser.add_argument("--search", choices=["beam", "viterbi"], default="beam")
     parser.add_argument("--beam-width", type=int, metavar="N")
@@ -157,8 +177,8 @@ def _corrector(args: Args) -> Corrector:
         model,
         _channel(args),
         min_confidence=args.min_confidence,
-        words=read_text(args.words, args.encoding).split() if args.words else (),
-        sample=read_text(args.sample, args.encoding) if args.sample else "",
+        words=[word for path in args.words for word in read_page_text(path, args.encoding).split()],
+        sample="\n".join(read_page_text(path, args.encoding) for path in args.sample),
         protect=args.protect,
         search=args.search,
         beam_width=args.beam_width,
@@ -168,8 +188,12 @@ def _corrector(args: Args) -> Corrector:
 
 def _channel(args: Args) -> Channel | None:
     if args.channel:
-        saved = args.channel.endswith(".npz") or zipfile.is_zipfile(args.channel)
-        return load_as(Channel, args.channel) if saved else mb.read_rules(args.channel, args.encoding)
+        try:  # a table of rules is the user's own file, and need not be saved as the scans were
+            return load_as(Channel, args.channel)
+        except ValueError:
+            if args.encoding == "utf-8":
+                raise
+            return load_as(Channel, args.channel, args.encoding)
     if args.lost:
         return _READY_MADE[args.lost]()
     return None if args.noise is None else Channel.uniform(args.noise)

@@ -11,8 +11,8 @@ from ..models.presets import FPM, NPM
 from ..models.smoothing import SMOOTHINGS
 from ..models.vlmm import VLMM
 from ..runtime.errors import require
-from .inputs import add_inputs, read_inputs
-from .options import Args, Commands, add_command, refuse_overwriting, run_options
+from .inputs import RESIDUES, add_inputs, read_inputs
+from .options import Args, Commands, add_command, run_options
 
 _LEARNERS: dict[str, Any] = {"vlmm": VLMM, "fpm": FPM, "npm": NPM, "elman": ElmanRNN}
 # Each option, its parameter, and how it is parsed.
@@ -41,10 +41,10 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "fit", fit)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file to write")
+    parser.add_output("the model file to write", required=True)
     parser.add_argument("--model", choices=_LEARNERS, default="vlmm", help="the kind of model (default: vlmm)")
     parser.add_argument("--unit", choices=["char", "token"], help="of text; tokens are split at white space")
-    parser.add_argument("--alphabet", help="all the symbols, in order; any other is then an error")
+    parser.add_argument("--alphabet", help='"dna", "protein", or all the symbols in order; any other is then an error')
     parser.add_argument("--marks", action="store_true", help="also model how sequences start and end")
     goal = parser.add_mutually_exclusive_group()
     goal.add_argument("--select", choices=["bic", "aic", "cv"], help="choose a VLMM's cutoff by this criterion")
@@ -60,7 +60,6 @@ def add_commands(commands: Commands) -> None:
 
 def fit(args: Args) -> None:
     """Fit a model, or a classifier, to text, FASTA, FASTQ or event logs."""
-    refuse_overwriting(args.output, *args.files)
     records = read_inputs(args, args.unit)
     size = vars(args).pop("n_contexts") if args.model == "vlmm" else None
     model = _LEARNERS[args.model](**_parameters(args, records))
@@ -79,7 +78,7 @@ def fit(args: Args) -> None:
 
 def _parameters(args: Args, records: Records) -> dict[str, Any]:
     parameters = {"unit": records.unit, "alphabet": records.alphabet, "marks": args.marks, **run_options(args)}
-    if args.alphabet is not None:
+    if args.alphabet not in (None, *RESIDUES):
         parameters["alphabet"] = args.alphabet.split() if records.unit == "token" else args.alphabet
     for option, (parameter, _) in _OPTIONS.items():
         if (value := getattr(args, parameter, None)) is not None:

@@ -8,7 +8,9 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import markovbias as mb
 
-from ..formats.text import extension
+from ..formats.recognition import FOREIGN
+from ..formats.sources import opened
+from ..runtime.display import printable
 from ..runtime.errors import require
 
 Args: TypeAlias = argparse.Namespace
@@ -16,12 +18,25 @@ Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 Loaded = TypeVar("Loaded")
 
 
+class InputPath(str):
+    """A file that a command reads, and so must not write."""
+
+
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
 
     def add_encoding(self) -> None:
         self.add_argument("--encoding", type=encoding, default="utf-8", help="of the text files (default: utf-8)")
+
+    def add_input(self, *names: str, metavar: str = "FILE", **options: Any) -> None:
+        self.add_argument(*names, type=InputPath, metavar=metavar, **options)
+
+    def add_output(self, help: str = "default: standard output", required: bool = False) -> None:
+        def path(name: str) -> str | None:
+            return None if name == "-" else name
+
+        self.add_argument("-o", "--output", type=path, required=required, metavar="FILE", help=help)
 
     def add_jobs(self) -> None:
         self.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all cores)")
@@ -52,27 +67,37 @@ def run_options(args: Args) -> dict[str, Any]:
     return {"n_jobs": args.jobs, "progress": sys.stderr.isatty()}
 
 
-def load_as(kind: type[Loaded], path: str) -> Loaded:
-    loaded = mb.read_arpa(path) if extension(path) == "arpa" else mb.load(path)
+def load_as(kind: type[Loaded], path: str, encoding: str = "utf-8") -> Loaded:
+    """A model file, an ARPA file or a table of rules, whichever the content is."""
+    with opened(path) as source:
+        if source.format in ("text", "table") and issubclass(mb.Channel, kind) and source.extension != "npz":
+            loaded: object = mb.read_rules(source, encoding)
+        elif source.format in FOREIGN and source.extension != "npz":
+            raise source.refusal("a model")
+        else:
+            loaded = mb.read_arpa(source) if source.format == "arpa" else mb.load(source)
     if not isinstance(loaded, kind):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, but a {kind.__name__.lower()} is needed here")
     return loaded
 
 
-def refuse_overwriting(output: str | None, *inputs: str | None) -> None:
+def refuse_overwriting(args: Args) -> None:
     """Also fails early, rather than after the work, if the output has nowhere to go."""
-    if output is None:
-        return
-    require(Path(output).resolve().parent.is_dir(), f"the folder of {output} does not exist")
-    for path in filter(None, inputs):
+    output = Path(getattr(args, "output", None) or "/dev/stdout")
+    require(output.exists() or output.resolve().parent.is_dir(), f"the folder of {output} does not exist")
+    require(not output.is_dir(), f"the output {output} is a folder; name a file")
+    given = [each for value in vars(args).values() for each in (value if isinstance(value, list) else [value])]
+    inputs = [path for path in given if isinstance(path, InputPath)]
+    require(inputs.count("-") < 2, "standard input can be only one of the files")  # type: ignore[arg-type]
+    for path in inputs:
         source = Path("/dev/stdin" if path == "-" else path)
-        same = Path(output).is_file() and source.exists() and source.samefile(output)
+        same = output.is_file() and source.exists() and source.samefile(output)
         require(not same, f"the output {output} is also an input; choose another path")
 
 
 def print_table(rows: Iterable[Iterable[object]]) -> None:
     """Align columns: the first to the left, and the others to the right."""
-    cells = [list(map(str, row)) for row in rows]
+    cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for first, *others in cells:
         print(first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(others, widths[1:])), sep="  ")

@@ -7,13 +7,12 @@ from ..analysis.anomalies import surprise as measure_surprise
 from ..analysis.chaos import chaos_game, frequency_matrix
 from ..analysis.selection import select_cutoff
 from ..data.alphabet import PROTEIN
-from ..models.automaton import FiniteModel
 from ..models.base import Model
 from ..models.machines import PredictionMachine
 from ..models.presets import FPM, NPM
 from ..models.vlmm import VLMM
 from .inputs import add_inputs, load_text_model, read_inputs
-from .options import Args, Commands, Parser, add_command, add_group, load_as, refuse_overwriting, run_options
+from .options import Args, Commands, Parser, add_command, add_group, load_as, run_options
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,15 +22,15 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-k", type=int, help="draw the counts of words of this length, rather than points")
 
     parser = _add_picture(pictures, "states", states)
-    parser.add_argument("-m", "--model", required=True, metavar="FILE")
+    parser.add_input("-m", "--model", required=True)
     parser.add_argument("--suffix-length", type=int, default=1, metavar="N")
 
     parser = _add_picture(pictures, "surprise", surprise)
-    parser.add_argument("-m", "--model", required=True, metavar="FILE")
+    parser.add_input("-m", "--model", required=True)
     parser.add_argument("--window", type=int, default=1, metavar="LENGTH")
 
     parser = _add_picture(pictures, "contexts", contexts)
-    parser.add_argument("--test", required=True, metavar="FILE", help="the sequences to predict")
+    parser.add_input("--test", required=True, action="append", help="the sequences to predict")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 3, 10, 30, 100, 300, 1000, 3000], metavar="N")
     parser.add_argument("--unit", choices=["char", "token"])
     parser.add_argument("--seed", type=int, default=0)
@@ -48,12 +47,7 @@ def chaos(args: Args) -> None:
     """Draw the chaos game of sequences."""
     records = read_inputs(args, "char")
     name = args.alphabet or ("protein" if records.alphabet == PROTEIN else "dna")
-    # A gap breaks the game between two records.
-    sequences: Any = (
-        "-".join(records.sequences)
-        if name in ("dna", "protein") and records.unit == "char"
-        else list(map(list, records.sequences))
-    )
+    sequences = records.sequences
     alphabet = None if name == "auto" or records.unit == "token" else name
     if args.k is None:
         _draw(args, "chaos_game", chaos_game(sequences, alphabet))
@@ -76,7 +70,7 @@ def surprise(args: Args) -> None:
 def contexts(args: Args) -> None:
     """Draw NNL against contexts for a VLMM, an FPM and an NPM that are fitted to the files."""
     records = read_inputs(args, args.unit)
-    train, test = records.sequences, read_inputs(args, args.unit, [args.test]).sequences
+    train, test = records.sequences, read_inputs(args, args.unit, args.test).sequences
     shared = {
         "alphabet": records.alphabet or sorted(set().union(*train, *test)),
         "unit": records.unit,
@@ -100,10 +94,7 @@ def selection(args: Args) -> None:
 
 def automaton(args: Args) -> None:
     """Draw a small model's automaton."""
-    model = load_as(Model, args.files[0])
-    if not isinstance(model, VLMM | PredictionMachine | FiniteModel):
-        raise ValueError(f"{args.files[0]} holds a net; only a prediction machine over its dynamics has an automaton")
-    _draw(args, "automaton", model.to_automaton())
+    _draw(args, "automaton", load_as(Model, args.files[0]))
 
 
 def tree(args: Args) -> None:
@@ -117,9 +108,9 @@ def _longest(args: Args, model: Model) -> Any:
 
 def _add_picture(pictures: Commands, name: str, run: Callable[[Args], None], of_model: bool = False) -> Parser:
     parser = add_command(pictures, name, run)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .svg or .pdf file")
+    parser.add_output("a .png, .svg or .pdf file", required=True)
     if of_model:
-        parser.add_argument("files", nargs=1, metavar="MODEL")
+        parser.add_input("files", nargs=1, metavar="MODEL")
     else:
         add_inputs(parser)
     return parser
@@ -129,7 +120,6 @@ def _draw(args: Args, picture: str, *subject: Any, size: tuple[float, float] = (
     from .. import plot
     from ..plot.canvas import new_figure, save_figure
 
-    refuse_overwriting(args.output, *args.files)
     figure = new_figure(*size)
     getattr(plot, picture)(*subject, ax=figure.subplots())
     save_figure(figure, args.output)

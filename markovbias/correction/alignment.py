@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ..data.containers import each_text
 from ..runtime.errors import require
 from .text import Style, TextView
 
@@ -36,10 +37,7 @@ def pieces(noisy: str, clean: str) -> Iterator[tuple[str, str]]:
 
 
 def matched_texts(noisy: str | Iterable[str], clean: str | Iterable[str]) -> list[tuple[str, str]]:
-    noisy_texts, clean_texts = ([side] if isinstance(side, str) else list(side) for side in (noisy, clean))
-    require(
-        all(isinstance(text, str) for text in noisy_texts + clean_texts), "pairs must be strings or lists of strings"
-    )
+    noisy_texts, clean_texts = each_text(noisy, "pairs"), each_text(clean, "pairs")
     require(
         len(noisy_texts) == len(clean_texts),
         f"there are {len(noisy_texts):,} noisy texts but {len(clean_texts):,} clean ones; "

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import chain, islice
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
-import numpy as np
-
+from ..data.containers import plain
 from ..data.sequences import Input, read_symbols
 from ..runtime.arrays import Array
 from ..runtime.errors import require
@@ -35,30 +36,17 @@ class Chapter:
 
 def as_sliceable(sequence: Input) -> Any:
     """One sequence as a string, bytes, an array of integers or a list."""
-    if isinstance(sequence, str | bytes | bytearray):
-        return bytes(sequence) if isinstance(sequence, bytearray) else sequence
-    items = np.asarray(sequence) if hasattr(sequence, "__array__") else sequence
-    items = list(items) if isinstance(items, Iterator) else items
+    items = plain(sequence)
+    if isinstance(items, str | bytes):
+        return items
     require(not read_symbols(items, "token").many, "expected one sequence; use correct_many for several")
-    if isinstance(items, np.ndarray):
-        return items if items.dtype.kind in "iub" else items.tolist()
-    return list(items)
-
-
-def like(original: Any, sequence: Any) -> Any:
-    """Undo `as_sliceable`."""
-    if isinstance(original, tuple | bytearray):
-        return type(original)(sequence)
-    if hasattr(original, "iloc"):  # a pandas Series
-        index = original.index if len(sequence) == len(original) else None
-        return type(original)(sequence, index=index, name=original.name)
-    return np.array(sequence) if isinstance(original, np.ndarray) else sequence
+    return items
 
 
 def chapters(chunks: Iterable[Any], size: int = CHAPTER) -> Iterator[Chapter]:
     parts: list[Any] = []
     offset = start = n_read = 0
-    for chunk in map(as_sliceable, chunks):
+    for chunk in chunks:
         parts.append(chunk)
         n_read += len(chunk)
         if n_read >= start + size + CONTEXT:
@@ -70,6 +58,18 @@ def chapters(chunks: Iterable[Any], size: int = CHAPTER) -> Iterator[Chapter]:
             parts, offset = [data[start - CONTEXT - offset :]], start - CONTEXT
     if parts:
         yield Chapter(concatenate(parts), offset, start, n_read)
+
+
+def in_content_order(documents: Iterable[str]) -> Iterator[str]:
+    """Documents in an order that depends only on what they say. A large collection waits in a temporary file."""
+    with SpooledTemporaryFile(2**24) as spool:
+        places = []
+        for document in documents:
+            data = document.encode("utf-8", "surrogatepass")
+            places.append((blake2b(data, digest_size=8).digest(), spool.tell(), spool.write(data)))
+        for _, start, size in sorted(places):
+            spool.seek(start)
+            yield spool.read(size).decode("utf-8", "surrogatepass")
 
 
 def waves(chapters: Iterable[Chapter]) -> Iterator[Iterator[Chapter]]:

@@ -3,26 +3,29 @@
 import copy
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Set
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from itertools import chain, islice
 from operator import length_hint
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.sequences import Input
+from .. import __version__
+from ..data.containers import Input, each_sequence, each_text, like, plain
+from ..data.sequences import read_symbols
 from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
 from ..runtime.arrays import Array, into_costs
-from ..runtime.blocks import Item, Progress, batched, map_blocks, reporting
+from ..runtime.blocks import Progress, batched, map_blocks, reporting
 from ..runtime.errors import require, require_choice, require_count
 from ..runtime.workers import Client, Workers, workers_holding
 from .channel import Channel
-from .chapters import CHAPTER, Chapter, as_sliceable, chapters, like, waves
+from .chapters import CHAPTER, Chapter, as_sliceable, chapters, in_content_order, waves
 from .edits import Alternative, Correction, concatenate, spliced
 from .evidence import Experience
 from .outlook import Outlook
@@ -102,8 +105,8 @@ class Corrector:
             searcher = BeamSearch(model, machine, Outlook(model), beam_width, beam_threshold, initial)
 
         self._decoder: PlainDecoder | TextDecoder
-        words, patterns = [words] if isinstance(words, str) else list(words), _compiled(protect)
-        require(all(isinstance(text, str) for text in (*words, sample)), "words must be strings, and sample one string")
+        words, patterns = each_text(words if not isinstance(words, Set) else sorted(words), "words"), _compiled(protect)
+        sample = "\n".join(each_text(sample, "the sample"))
         if model.alphabet_.kind == "char" and (channel is None or channel._style != "plain"):
             self._decoder = TextDecoder(model, channel, searcher, words, sample, patterns)
         else:
@@ -112,6 +115,15 @@ class Corrector:
                 "words, sample and protect are for text, not for a uniform or matrix channel",
             )
             self._decoder = PlainDecoder(model.alphabet_, _plain_rules(model, channel), searcher)
+        self._options: tuple[Any, ...] = (
+            min_confidence,
+            words,
+            sample,
+            [(p.pattern, p.flags) for p in patterns],
+            search,
+            beam_width,
+        )
+        self._options += beam_threshold, merge, start
         self._chapter_size = sys.maxsize if search == "viterbi" else CHAPTER
 
     def correct(self, noisy: Input, confidences: ArrayLike | None = None) -> Correction:
@@ -119,7 +131,7 @@ class Corrector:
 
         `confidences` are an OCR engine's, on any scale: one for each character of a text, or NaN.
         """
-        given = None if confidences is None else np.asarray(confidences, np.float64)
+        given = None if confidences is None else np.asarray(plain(confidences), np.float64)
         require(
             given is None or (isinstance(noisy, str) and given.shape == (len(noisy),)),
             "expected a confidence for each character",
@@ -131,7 +143,7 @@ class Corrector:
 
         A Dask `client`, or a scheduler's address, shares them out.
         """
-        given = [list(each) if isinstance(each, Iterator) else each for each in _several(documents)]
+        given = list(each_sequence(documents))
         batches, corrections = batched(given, lambda each: length_hint(each) + _DOCUMENT_OVERHEAD, _BATCH), []
         with self._workers(client) as workers, reporting(self.progress, len(given), "correcting") as advance:
             for of_batch in workers(Corrector._correct_each, batches):
@@ -144,12 +156,14 @@ class Corrector:
 
         How it is chunked makes no difference. The beam needs bounded memory; exact Viterbi holds the whole input.
         """
-        return self._stream(chunks, None, None)
+        return self._stream(
+            map(self._sliceable, [chunks] if isinstance(chunks, str | bytes) else each_sequence(chunks)), None, None
+        )
 
     def alternatives(self, noisy: Input, n: int = 5) -> list[Alternative]:
         """Up to `n` different readings of a short input, likeliest first. No confidence gate applies."""
         require_count("n", n, maximum=10_000)
-        data = as_sliceable(noisy)
+        data = self._sliceable(noisy)
         require(
             len(data) <= MAX_ALTERNATIVES_LENGTH,
             f"alternatives take up to {MAX_ALTERNATIVES_LENGTH:,} symbols; pass a passage",
@@ -165,9 +179,26 @@ class Corrector:
         return sorted(found.values(), key=lambda alternative: -alternative.probability)[:n]
 
     def adapted_to(self, documents: Iterable[str], *, client: Client = None) -> Self:
-        """A new corrector that has learned the errors and the vocabulary of a whole collection, in bounded memory."""
+        """A new corrector that has learned the errors and the vocabulary of a whole collection, in bounded memory.
+
+        The order of the documents makes no difference.
+        """
         with self._workers(client) as workers:
-            return self._knowing(self._experience_of(_several(documents), workers))
+            return self._knowing(self._experience_of(map(self._sliceable, each_sequence(documents)), workers))
+
+    def fingerprint(self) -> str:
+        """A digest of all that its results depend on."""
+        learned = self._decoder.collection if isinstance(self._decoder, TextDecoder) else None
+        parts = self._frozen_model.fingerprint(), self.channel and self.channel.fingerprint(), learned
+        return blake2b(ascii([__version__, *parts, self._options, self.min_confidence]).encode()).hexdigest()
+
+    def _sliceable(self, sequence: Input) -> Any:
+        """Single characters in any container are a text."""
+        data = as_sliceable(sequence)
+        if isinstance(data, list) and self._frozen_model.alphabet_.kind == "char":
+            require(not read_symbols(data, "char").many, "expected one text; use correct_many for several")
+            return "".join(data)
+        return data
 
     def _workers(self, client: Client) -> AbstractContextManager[Workers]:
         """They hold a copy that reports nothing. A cluster chooses its own threads."""
@@ -180,7 +211,9 @@ class Corrector:
         if not isinstance(self._decoder, TextDecoder):
             return Experience()
         experience = self._decoder.collection
-        for wave in waves(chapters(chain.from_iterable((document, "\n\n") for document in documents))):
+        for wave in waves(
+            chapters(chain.from_iterable((document, "\n\n") for document in in_content_order(documents)))
+        ):
             experience = experience.after(workers(partial(_lesson, experience), wave))
         return experience
 
@@ -195,7 +228,7 @@ class Corrector:
         return list(map_blocks(self._correct, documents, 1))
 
     def _correct(self, noisy: Input, confidences: Array | None = None) -> Correction:
-        pieces = list(self._stream([noisy], len(noisy) if isinstance(noisy, Sized) else None, confidences))
+        pieces = list(self._stream([data := self._sliceable(noisy)], len(data), confidences))
         corrected = concatenate([piece.corrected for piece in pieces])
         return Correction(like(noisy, corrected), [edit for piece in pieces for edit in piece.edits])
 
@@ -220,11 +253,6 @@ class Corrector:
 def _lesson(earlier: Experience, corrector: Corrector, chapter: Chapter) -> Experience:
     assert isinstance(corrector._decoder, TextDecoder)
     return corrector._decoder.lesson(chapter, earlier, corrector.n_jobs)
-
-
-def _several(documents: Iterable[Item]) -> Iterable[Item]:
-    require(not isinstance(documents, str | bytes), "expected a list of documents, not one")
-    return documents
 
 
 def _compiled(protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]) -> tuple[re.Pattern[str], ...]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.containers import like, plain
 from ..runtime.errors import require
 
 
@@ -38,13 +39,15 @@ class Alternative(Correction):
 
 def apply_edits(sequence: Any, edits: Iterable[Edit]) -> Any:
     """Make a correction's edits, or any selection of them in any order, to its input."""
+    data, edits = plain(sequence), list(edits)
+    data = "".join(data) if isinstance(data, list) and edits and isinstance(edits[0].before, str) else data
     ordered, done = sorted(edits, key=lambda edit: (edit.start, edit.end)), 0
     for edit in ordered:
         require(edit.start >= done, f"the edits overlap at offset {edit.start}")
-        fits = edit.end <= len(sequence) and list(sequence[edit.start : edit.end]) == list(edit.before)
+        fits = edit.end <= len(data) and list(data[edit.start : edit.end]) == list(edit.before)
         require(fits, f"the input does not have {edit.before!r} at offset {edit.start}; these edits are for another")
         done = edit.end
-    return spliced(sequence, ordered)
+    return like(sequence, spliced(data, ordered))
 
 
 def spliced(sequence: Any, edits: Iterable[Edit], offset: int = 0) -> Any:

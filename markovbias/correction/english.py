@@ -6,7 +6,7 @@ from typing import Any
 
 from ..models.automaton import Automaton
 from ..models.vlmm import VLMM
-from ..runtime.storage import load
+from ..runtime.storage import read_model
 from .channel import Channel
 from .corrector import Corrector
 from .edits import Correction
@@ -15,7 +15,8 @@ from .edits import Correction
 @cache
 def english() -> Automaton:
     """The bundled model of English characters. It is loaded once, and cannot be changed."""
-    model: VLMM = load(Path(__file__).with_name("english.npz"))  # importing VLMM registers its kind
+    with Path(__file__).with_name("english.npz").open("rb") as stream:
+        model: VLMM = read_model(stream, stream.name)  # importing VLMM registers its kind
     return model.to_automaton()
 
 

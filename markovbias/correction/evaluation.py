@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
+from ..data.containers import plain
 from ..runtime.errors import require
 from .alignment import aligned_pieces, differences, matched_texts, pieces
 from .edits import Correction, Edit
@@ -42,7 +44,7 @@ def evaluate(
 ) -> Evaluation:
     """Compare a text, or a list of texts, with the truth before and after correction. White space counts once a run."""
     pairs = matched_texts(noisy, clean)
-    results = [corrected] if isinstance(corrected, str | Correction) else list(corrected)
+    results: list[Any] = [corrected] if isinstance(corrected, str | Correction) else list(plain(corrected))
     require(len(results) == len(pairs), f"there are {len(pairs):,} texts but {len(results):,} corrections")
     aligned_pieces(*zip(*pairs))
     totals, gains = [0] * 6, []

@@ -50,6 +50,7 @@ _CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")
 _DIGITS = re.compile(r"\d[.,:/-]?\d")
 _RUN_TOGETHER = re.compile(r"\d[\d.,:/-]*\d|(?:https?://|www\.)[!-~]+|[\w.+-]{1,40}@[\w.-]+")
 _LEAST_EXCESS, _RATIO = 3, 1.1
+_GIBBERISH_REACH = 64
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,13 @@ class Protection:
                     protected[word.start() : word.end() + 1] = True
                     protected[word.start() - 1] |= view.text[word.start() - 1] == " "
         return protected
+
+
+def is_gibberish(costs: Array, guessing_cost: float) -> Array:
+    """Where a model does no better than a blind guess for a long stretch. A search finds nothing there, and slowly."""
+    sums = np.cumsum(np.pad(costs.clip(max=2 * guessing_cost), _GIBBERISH_REACH), dtype=np.float64)
+    means = (sums[2 * _GIBBERISH_REACH :] - sums[: -2 * _GIBBERISH_REACH]) / (2 * _GIBBERISH_REACH)
+    return np.asarray(means > max(guessing_cost, 3))
 
 
 def false_marks(noisy: str, clean: str) -> frozenset[str]:

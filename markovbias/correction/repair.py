@@ -28,7 +28,7 @@ from .evidence import WORD, Experience, calibrated, confidence_costs, local_cost
 from .glyphs import NOISE
 from .judge import judged
 from .prior import MODEL_WEIGHT, Prior
-from .protection import Protection
+from .protection import Protection, is_gibberish
 from .rules import CompiledRules
 from .ruletable import RuleTable
 from .script import Script, codes_of
@@ -170,6 +170,8 @@ class TextDecoder:
             n_jobs,
         )
         words, protected = scanned
+        if model_costs is not None and not (self._channel and self._channel._style == "loss"):
+            protected |= is_gibberish(model_costs, self._script.alphabet.log_size)
         edit_cost = np.where(protected, np.float32(np.inf), np.float32(0))
 
         def count(word: str) -> int:  # the document may be one of the collection, so their counts are not added

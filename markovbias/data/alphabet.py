@@ -12,6 +12,7 @@ from .._core import coding as kernel
 from ..runtime.arrays import Array, bounds_of
 from ..runtime.blocks import map_blocks, run_blocks, spans
 from ..runtime.errors import require, require_choice
+from .containers import is_table, plain
 from .sequences import (
     BREAK,
     MAX_LOOKUP,
@@ -65,7 +66,8 @@ class Alphabet:
         marks: bool = False,
         aliases: Mapping[str, str | None] | None = None,
     ) -> None:
-        self.symbols: tuple[Any, ...] = tuple(s.item() if isinstance(s, np.generic) else s for s in symbols)
+        listed = plain(symbols) if is_table(symbols) else symbols
+        self.symbols: tuple[Any, ...] = tuple(s.item() if isinstance(s, np.generic) else s for s in listed)
         self.symbols += (END,) * (marks and END not in self.symbols)
         self.marks, self.aliases = marks, dict(aliases or {})
         self.kind: Kind = kind or self._guess_kind(symbols)
@@ -110,6 +112,11 @@ class Alphabet:
     def unit(self) -> Unit:
         """How a string is read as symbols of this alphabet."""
         return "token" if self.kind == "token" else "char"
+
+    @property
+    def has_strands(self) -> bool:
+        """Whether it is `DNA`, where a sequence and its reverse complement are the same molecule."""
+        return self.plain_symbols == DNA.symbols and self.aliases.get("U") == "T"
 
     @property
     def end(self) -> int | None:
@@ -278,6 +285,6 @@ def _residues(symbols: str, ambiguous: str, **others: str) -> Alphabet:
     return Alphabet(symbols, aliases=aliases | {alias.lower(): meant for alias, meant in aliases.items()})
 
 
-DNA = _residues("ACGT", "NRYSWKMBDHV-.", U="T")
-"""Either case is read, U counts as T, and the ambiguity codes break the context."""
+DNA = _residues("ACGT", "NRYSWKMBDHVX-.", U="T")
+"""Either case is read, U counts as T, and the ambiguity codes, X and gaps break the context."""
 PROTEIN = _residues("ACDEFGHIKLMNPQRSTVWY", "XBZJUO*-.")

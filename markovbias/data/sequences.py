@@ -1,7 +1,7 @@
-"""Reading what users pass as one sequence or many."""
+"""Telling whether users' input is one sequence or many, and of which symbols."""
 
 import re
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal, TypeAlias
@@ -11,10 +11,11 @@ import numpy as np
 from .._core.coding import lengths_of, occurring, types_of
 from ..runtime.arrays import Array, bounds_of, ranges
 from ..runtime.errors import require, require_choice
+from .containers import Input as Input
+from .containers import Many, each_sequence, is_table, plain
 
 Kind: TypeAlias = Literal["char", "byte", "integer", "token"]
 Unit: TypeAlias = Literal["char", "token"] | None
-Input: TypeAlias = str | bytes | Iterable[Any]
 
 MAX_LENGTH = 2**31 - 2
 MAX_LOOKUP = 2**21  # the largest table by symbol number; it covers Unicode
@@ -22,6 +23,7 @@ BATCH = 2**20
 UNKNOWN = -1
 START = -2
 BREAK = -3  # an ambiguous residue: it costs nothing, and resets the state
+_LEAST_ROWS = 10  # to tell from their values that rows are no sequences
 _SPACE = re.compile(r"\s")
 
 
@@ -63,11 +65,11 @@ class Sequences:
         require_length(sizes.sum())
         return Sequences(self.codes[ranges(self.bounds[indices], sizes)], bounds_of(sizes, np.int64))
 
-    def batches(self) -> Iterator["Sequences"]:
+    def batches(self, most_sequences: int = MAX_LENGTH) -> Iterator["Sequences"]:
         """Runs of whole sequences. One process and a cluster work through the same ones, so their results are equal."""
         first = 0
         while first < len(self):
-            stop = min(int(self.bounds.searchsorted(self.bounds[first] + BATCH)), len(self))
+            stop = min(int(self.bounds.searchsorted(self.bounds[first] + BATCH)), len(self), first + most_sequences)
             begin, end = self.bounds[first], self.bounds[stop]
             yield Sequences(self.codes[begin:end], self.bounds[first : stop + 1] - begin)
             first = stop
@@ -114,54 +116,113 @@ def read_symbols(X: Input, unit: Unit) -> Symbols:
     require_choice("unit", unit, "char", "token", None)
     # Before anything is copied or scanned.
     require_length(X.size if isinstance(X, np.ndarray) else len(X) if isinstance(X, Sized) else 0)
-    if isinstance(X, str):
-        return _one("token", tokens_of(X)) if unit == "token" else _one("char", code_points(X))
-    if isinstance(X, bytes | bytearray):
-        return _one("byte", np.frombuffer(X, np.uint8))
+    data = plain(X)
+    if isinstance(data, str):
+        return _one("token", tokens_of(data)) if unit == "token" else _one("char", code_points(data))
+    if isinstance(data, bytes):
+        return _one("byte", np.frombuffer(data, np.uint8))
+    if isinstance(data, np.ndarray):
+        lengths = np.full(len(data) if data.ndim == 2 else 1, data.shape[-1])
+        return Symbols("integer", _integers(data.ravel()), lengths, many=data.ndim == 2)
+    return _read_items(data, unit)
+
+
+def read_many(X: Input, unit: Unit) -> Symbols:
+    """Read input in which each item or row is a sequence."""
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] > 1:
+        return read_symbols(X, unit)
+    return read_symbols(Many(each_sequence(X)), unit)
+
+
+def read_separately(X: Input, unit: Unit) -> Symbols:
+    """Read input that gets a result for each sequence. Here single characters, none twice, are sequences too."""
+    data = plain(X)
+    is_choice = unit == "char" and isinstance(data, list) and types_of(data) <= {str} and len(set(data)) == len(data)
+    return read_symbols(Many(data) if is_choice else data, unit)
+
+
+def read_for_fitting(X: Input, unit: Unit, many: bool = False) -> Symbols:
+    """Read input that no model says how to read, so that rows might be meant as symbols rather than as sequences."""
+    read, given_as_table = read_many if many else read_symbols, is_table(X)
+    X = list(X) if isinstance(X, Iterator) else X
+    if given_as_table or isinstance(X, list | tuple) or hasattr(X, "__array__"):
+        require_length(X.size if isinstance(X, np.ndarray) else 0)
+        _refuse_records(plain(X), given_as_table)
+    symbols = read(X, unit)
+    require(len(symbols.values), "there are no symbols to fit")
     require(
-        isinstance(X, Iterable) and not isinstance(X, set | frozenset | dict),
-        f"expected a string, bytes, integers or a list of sequences, not {type(X).__name__}",
+        len(symbols.lengths) < _LEAST_ROWS or np.any(symbols.lengths != 1) or isinstance(X, Many) or given_as_table,
+        "every sequence has just one symbol. If the rows are the cells of a column, pass them as a flat list; "
+        "if they really are sequences, there is no order in them to model",
     )
-    is_lone_column = hasattr(X, "columns") and len(X.columns) == 1
-    require(not is_lone_column, "each row of a table is a sequence; pass its one column as a Series instead")
-    if hasattr(X, "__array__") and (array := np.asarray(X)).dtype.kind not in "OUST":
-        require(array.ndim in (1, 2), f"an array of symbols has one or two dimensions, not {array.ndim}")
-        lengths = np.full(len(array) if array.ndim == 2 else 1, array.shape[-1])
-        return Symbols("integer", _integers(array.ravel()), lengths, many=array.ndim == 2)
-    items = np.asarray(X).tolist() if hasattr(X, "__array__") else X if type(X) is list else list(X)
-    return _read_items(items, unit)
+    return symbols
+
+
+def _refuse_records(rows: Any, given_as_table: bool) -> None:
+    """Rows of one length whose positions share no values are records, such as (pitch, duration)."""
+    are_tuples = isinstance(rows, list) and len(rows) > 1 and all(isinstance(row, tuple) for row in rows)
+    is_wide = given_as_table and len(rows) >= _LEAST_ROWS and isinstance(rows[0], list | np.ndarray)
+    if not (are_tuples or is_wide) or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+        return
+    seen: set[str] = set()
+    for position in range(len(rows[0])):
+        values = {str(row[position]) for row in rows}
+        if not seen.isdisjoint(values):
+            return
+        seen |= values
+    require(
+        is_wide and len(seen) == len(rows[0]),
+        f"each row has {len(rows[0])} values, and no value stands in two positions, so the rows look like records. "
+        'To make each row one symbol, pass ["-".join(map(str, row)) for row in rows] with unit="token", '
+        "or take a single column. If each row is a sequence, pass [list(row) for row in rows]",
+    )
 
 
 def _read_items(items: list[Any], unit: Unit) -> Symbols:
-    types = types_of(items)
+    types, are_sequences = types_of(items), isinstance(items, Many)
 
     def all_are(*bases: type) -> bool:
         return all(issubclass(each, bases) for each in types)
 
+    def spelled(kind: Kind, values: Array) -> Symbols:
+        """A list of single characters spells one sequence."""
+        is_one = not are_sequences and len(values) == len(items) and all(items)
+        return _one(kind, values) if is_one else _many(kind, values, items)
+
     if not items:
         return _one("token", []) if unit == "token" else _one("integer", np.empty(0, np.int64))
+    if all_are(str) and unit == "token":
+        return _read_items(list(map(tokens_of, items)), unit) if are_sequences else _one("token", items)
     if all_are(str):
         require(
-            unit is not None,
+            unit or are_sequences,
             'a list of strings is ambiguous: pass unit="token" if it is one sequence of words, '
             'or unit="char" if each string is a sequence of characters',
         )
-        return _one("token", items) if unit == "token" else _many("char", code_points("".join(items)), items)
+        return spelled("char", code_points("".join(items)))
     if all_are(bytes, bytearray):
-        return _many("byte", np.frombuffer(b"".join(items), np.uint8), items)
+        return spelled("byte", np.frombuffer(b"".join(items), np.uint8))
+    if are_sequences and str in types and all_are(str, list, tuple):
+        split = tokens_of if unit == "token" else list
+        return _read_items([split(item) if isinstance(item, str) else item for item in items], unit or "char")
     if all_are(int, float, np.number, np.bool_):
         return _one("integer", _integers(np.asarray(items)))
     require(
         all(hasattr(each, "__len__") and not issubclass(each, str | bytes) for each in types),
         f"the input mixes or holds things that are not symbols: {', '.join(sorted(each.__name__ for each in types))}",
     )
+    if is_table(items[0]):
+        items = list(map(plain, items))
     if all_are(np.ndarray) and all(item.ndim == 1 and item.dtype.kind in "iu" for item in items):
         return _many("integer", _integers(np.concatenate(items)), items)
 
     flat = _read_items(list(chain.from_iterable(items)), "token")
     require(not flat.many, "sequences are nested too deeply; pass one sequence or a flat list of sequences")
     if unit == "char" and flat.kind == "token":
-        require(set(map(len, flat.values)) <= {1}, 'with unit="char", a nested list must hold single characters')
+        require(
+            set(map(len, flat.values)) <= {1},
+            'with unit="char", a row must hold single characters; of a table of texts, pass one column',
+        )
         return _many("char", code_points("".join(flat.values)), items)
     return _many(flat.kind, flat.values, items)
 

@@ -18,10 +18,11 @@ from ..runtime.arrays import Array, bounds_of
 from ..runtime.blocks import spans
 from ..runtime.errors import naming, require, require_choice
 from ..runtime.files import PathLike
-from .ngrams import NEVER, Ngrams
+from .ngrams import MARKS, NEVER, Ngrams
+from .recognition import FOREIGN
+from .sources import Source, opened
 from .text import write_text
 
-_MARKS = ("<s>", "</s>", "<unk>")
 _NATS = -math.log(10)  # a cost, per unit of log10 probability
 _ESCAPED = re.compile(r"<U\+([0-9A-F]{4,6})>")
 _STATES_PER_BLOCK = 2**14
@@ -46,7 +47,7 @@ def _word(symbol: Any, alphabet: Alphabet) -> str:
         return f"<U+{ord(symbol):04X}>" if symbol.isspace() or not symbol.isprintable() else str(symbol)
     word = str(symbol)
     require(word.split() == [word], f"ARPA separates tokens by white space, so it cannot hold the token {word!r}")
-    require(word not in _MARKS, f"ARPA reserves the token {word!r}; rename it")
+    require(word.lower() not in MARKS, f"ARPA reserves the token {word!r}; rename it")
     return word
 
 
@@ -78,8 +79,10 @@ def _lines(model: VLMM, words: list[str]) -> Iterator[str]:
     yield "\n\\2-grams:\n" * (len(levels) == 1) + "\n\\end\\\n"  # KenLM needs two orders
 
 
-def read_arpa(path: PathLike, *, unit: Unit = None, marks: bool | None = None, space: str | None = None) -> Automaton:
-    """Read an ARPA file, which may be gzipped. An unknown symbol costs what `<unk>` does.
+def read_arpa(
+    path: PathLike | Source, *, unit: Unit = None, marks: bool | None = None, space: str | None = None
+) -> Automaton:
+    """Read an ARPA file, which may be compressed. An unknown symbol costs what `<unk>` does.
 
     Args:
         unit: "char" or "token". By default, characters if every word is one.
@@ -87,18 +90,21 @@ def read_arpa(path: PathLike, *, unit: Unit = None, marks: bool | None = None, s
         space: The word that stands for a space in a model of characters, such as "_".
     """
     require_choice("unit", unit, "char", "token", None)
-    grams = Ngrams.read(path)
+    with opened(path) as source:
+        if source.format in FOREIGN or source.format == "model":
+            raise source.refusal("an ARPA file")
+        grams = Ngrams.read(source)
     unigrams = dict(zip(grams.words, grams.log_p[grams.orders[0]].tolist()))
-    names = [word for word in unigrams if word not in _MARKS]
+    names = [word for word in unigrams if word not in MARKS]
     chars = [
         " " if word == space else _ESCAPED.sub(lambda match: chr(min(int(match[1], 16), 0x10FFFF)), word)
         for word in names
     ]
     unit = unit or ("char" if all(len(char) == 1 for char in chars) else "token")
     has_end = unigrams.get("</s>", NEVER) > NEVER
-    require(has_end or not marks, f"{path} gives </s> no probability, so it has no marks")
+    require(has_end or not marks, f"{source.name} gives </s> no probability, so it has no marks")
     symbols = [*(chars if unit == "char" else names), *[END] * has_end]
-    with naming(path):
+    with naming(source.name):
         alphabet = Alphabet(symbols, unit, closed=False, marks=has_end if marks is None else marks)
 
     code = {word: i for i, word in enumerate(names)} | dict.fromkeys(["<s>", "</s>"] * has_end, len(names))

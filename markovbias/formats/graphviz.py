@@ -1,10 +1,7 @@
 """Graphviz's DOT language."""
 
 from ..analysis.diagram import automaton_diagram, tree_diagram
-from ..models.automaton import Automaton
 from ..models.base import Model
-from ..models.machines import PredictionMachine
-from ..models.stochastic import StochasticAutomaton
 from ..models.vlmm import VLMM
 
 MAX_STATES = 2000
@@ -15,12 +12,8 @@ def to_dot(model: Model, n_contexts: int = 40, min_probability: float = 0.05) ->
     """A VLMM's `n_contexts` most surprising contexts as a tree, or any other model's automaton."""
     if isinstance(model, VLMM):
         diagram = tree_diagram(model, n_contexts)
-    elif isinstance(model, Automaton | StochasticAutomaton | PredictionMachine):
-        diagram = automaton_diagram(model.to_automaton(), min_probability, MAX_STATES)
     else:
-        raise ValueError(
-            f"a {type(model).__name__} has no graph; extract one with a PredictionMachine over its dynamics"
-        )
+        diagram = automaton_diagram(model, min_probability, MAX_STATES)
     lines = [f'  {i} [label="{label.translate(_ESCAPES)}"];' for i, label in enumerate(diagram.nodes)]
     for source, target, label, p in diagram.edges:
         text = f"{label} {p:.2f}".lstrip().translate(_ESCAPES)

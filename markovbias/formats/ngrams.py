@@ -1,7 +1,6 @@
 """The n-grams of an ARPA file, read into arrays and linked to each other."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,10 +10,10 @@ from .._core import ngrams as kernel
 from ..models.trie import MAX_ARCS, MAX_DEPTH
 from ..runtime.arrays import Array, bounds_of
 from ..runtime.errors import require
-from ..runtime.files import PathLike
-from .text import read_chunks
+from .sources import Source
 
 NEVER = -99.0
+MARKS = ("<s>", "</s>", "<unk>")
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _SECOND_FIELD = re.compile(rb"^[ \t]*[^ \t\n]+[ \t]+([^ \t\n]+)", re.MULTILINE)
 
@@ -32,8 +31,8 @@ class Ngrams:
     backoff: Array
 
     @staticmethod
-    def read(path: PathLike) -> "Ngrams":
-        words, sections = _sections(path)
+    def read(source: Source) -> "Ngrams":
+        path, (words, sections) = source.name, _sections(source)
         bounds = bounds_of(np.array([1, *(sum(map(len, section)) for section in sections)])).tolist()
         context, word, link = np.zeros((3, bounds[-1]), np.int32)
         log_p, backoff = np.full((2, bounds[-1]), -np.inf, np.float32)
@@ -70,13 +69,19 @@ class Ngrams:
         return Ngrams(words, [slice(*pair) for pair in pairwise(bounds[1:])], context, word, link, log_p, backoff)
 
 
-def _sections(path: PathLike) -> tuple[list[str], list[list[Array]]]:
+def _with_plain_marks(words: list[str]) -> list[str]:
+    """Some toolkits write `<UNK>`, `<S>` and `</S>`."""
+    missing = set(MARKS).difference(words)
+    return [word.lower() if word.isupper() and word.lower() in missing else word for word in words]
+
+
+def _sections(source: Source) -> tuple[list[str], list[list[Array]]]:
     """The words of the 1-grams, and for each order its entries, in blocks."""
     words: list[str] = []
     sections: list[list[Array]] = []
     declared: dict[int, int] = {}
-    started, line = False, 1
-    for data in _whole_lines(path):
+    path, started, line = source.name, False, 1
+    for data in map(str.encode, source.line_blocks()):
         at = 0
         while at < len(data):
             if sections:
@@ -88,7 +93,7 @@ def _sections(path: PathLike) -> tuple[list[str], list[list[Array]]]:
             stop = data.index(b"\n", at) + 1
             text, at, place, line = data[at:stop].strip(), stop, f"{path}, line {line}", line + 1
             if not (text and started):
-                started |= text.endswith(b"\\data\\")
+                started |= text == b"\\data\\"
             elif not text.startswith(b"\\"):
                 if not (count := _COUNT.fullmatch(text)):
                     raise ValueError(f"{place}: expected `ngram N=COUNT`")
@@ -100,19 +105,8 @@ def _sections(path: PathLike) -> tuple[list[str], list[list[Array]]]:
                 promised = declared.get(order, 0)
                 require(n_found == promised, f"{place}: the header promises {promised} {order}-grams, not {n_found}")
                 if text == b"\\end\\" and order == len(declared) and words:
-                    return words, sections
+                    return _with_plain_marks(words), sections
                 expected = f"\\{order + 1}-grams:" if order < len(declared) else "\\end\\, after at least one word"
                 require(text == expected.encode(), f"{place}: expected {expected}")
                 sections.append([])
     raise ValueError(f"{path} is not a whole ARPA file: it needs \\data\\, its n-grams and \\end\\")
-
-
-def _whole_lines(path: PathLike) -> Iterator[bytes]:
-    held: list[str] = []
-    for chunk in read_chunks(path, newline=None):
-        lines, line_feed, rest = chunk.rpartition("\n")
-        if line_feed:
-            yield "".join([*held, lines, line_feed]).encode()
-            held = []
-        held.append(rest)
-    yield "".join([*held, "\n"]).encode()

@@ -14,8 +14,9 @@ from .._core.belief import Belief
 from .._core.machine import Machine
 from .._core.steps import ContinuousSteps, Steps
 from ..data.alphabet import UNKNOWN_COST, Alphabet
-from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_symbols
-from ..runtime.arrays import Array, Seed
+from ..data.containers import read_weights
+from ..data.sequences import MAX_LENGTH, UNKNOWN, Input, Sequences, Unit, read_for_fitting, read_separately
+from ..runtime.arrays import Array, Seed, generator_of
 from ..runtime.blocks import Progress, map_blocks, on_one_team, reporting, run_blocks, spans
 from ..runtime.errors import require, require_count
 from ..runtime.storage import Record, Storable
@@ -48,13 +49,21 @@ class Model(Storable):
 
     def log_likelihoods(self, X: Input, *, client: Client = None) -> Array:
         """The total log-probability of each sequence. A Dask `client`, or a scheduler's address, shares them out."""
-        return self._log_likelihoods(self.alphabet_.encode(X, n_jobs=self.n_jobs), client)
+        symbols = read_separately(X, self.alphabet_.unit)
+        return self._log_likelihoods(self.alphabet_.encode(symbols, n_jobs=self.n_jobs), client)
 
-    def score(self, X: Input, y: object = None, *, client: Client = None) -> float:
-        """The mean log-likelihood per symbol, in nats. Higher is better."""
+    def score(
+        self, X: Input, y: object = None, sample_weight: ArrayLike | None = None, *, client: Client = None
+    ) -> float:
+        """The mean log-likelihood per symbol, in nats, with a weight for each sequence if given. Higher is better."""
         sequences = self.alphabet_.encode(X, n_jobs=self.n_jobs)
-        require(n_symbols := sequences.n_symbols, "there are no symbols to score")
-        return float(self._log_likelihoods(sequences, client).sum()) / n_symbols
+        n_symbols: float = sequences.n_symbols
+        totals = self._log_likelihoods(sequences, client)
+        if sample_weight is not None:
+            weights = read_weights(sample_weight, len(sequences))
+            n_symbols, totals = float(weights @ sequences.counts()), weights[weights > 0] * totals[weights > 0]
+        require(n_symbols, "there are no symbols to score")
+        return float(totals.sum()) / n_symbols
 
     def nnl(self, X: Input, *, client: Client = None) -> float:
         """The mean negative log-likelihood in base |A|: 0 is certainty, and 1 is a uniform guess."""
@@ -103,7 +112,7 @@ class Model(Storable):
         return ContinuousSteps(self.alphabet_, self.alphabet_.code_of, self._machine(), self._unknown_cost)
 
     def _draw(self, length: int, belief: Belief, seed: Seed, temperature: float, top_k: int) -> Iterator[Array]:
-        generator, end = np.random.default_rng(seed), -1 if self.alphabet_.end is None else self.alphabet_.end
+        generator, end = generator_of(seed), -1 if self.alphabet_.end is None else self.alphabet_.end
         for block in spans(length, _SYMBOLS_PER_BLOCK):
             yield belief.sample(generator.random(block.stop - block.start), temperature, top_k, end)
 
@@ -199,9 +208,8 @@ class Model(Storable):
 
 def repeated(weights: ArrayLike, n_sequences: int) -> Array:
     """Each sequence's index, as often as its weight says."""
-    counts = np.asarray(weights, np.float64)
-    require(counts.shape == (n_sequences,), f"there are {n_sequences:,} sequences, but weights of shape {counts.shape}")
-    require(np.all((counts >= 0) & (counts == counts.round())), "weights must be whole numbers, zero or more")
+    counts = read_weights(weights, n_sequences)
+    require(np.all(counts == counts.round()), "weights must be whole numbers, zero or more")
     require(counts.sum() <= MAX_LENGTH, f"the weights sum to over {MAX_LENGTH:,}; scale them down")
     return np.arange(n_sequences).repeat(counts.astype(np.int64))
 
@@ -237,16 +245,15 @@ class Learner(Estimator, Model):
 
         `y` is ignored. `sample_weight` says how many times each sequence counts.
         """
-        alphabet, sequences = self._encode(X, self.unit)
+        alphabet, sequences = self._encode(X)
         if sample_weight is not None:
             sequences = sequences.take(repeated(sample_weight, len(sequences)))
         vars(self).update(vars(self._fitted_copy(alphabet, sequences)))
         return self
 
-    def _encode(self, X: Input, unit: Unit) -> tuple[Alphabet, Sequences]:
+    def _encode(self, X: Input, many: bool = False) -> tuple[Alphabet, Sequences]:
         given = self._given_alphabet()
-        symbols = read_symbols(X, unit or (given.unit if isinstance(given, Alphabet) else None))
-        require(len(symbols.values), "there are no symbols to fit")
+        symbols = read_for_fitting(X, self.unit or (given.unit if isinstance(given, Alphabet) else None), many)
         if given is None:
             alphabet = Alphabet.infer(symbols)
         else:
@@ -275,7 +282,7 @@ class Learner(Estimator, Model):
         params = {name: value for name, value in self.get_params().items() if name not in ("n_jobs", "progress")}
         if params["alphabet"] is not None and not isinstance(params["alphabet"], str):
             params["alphabet"] = True  # stands for the fitted one
-        if isinstance(params.get("random_state"), np.random.Generator):
+        if isinstance(params.get("random_state"), np.random.Generator | np.random.RandomState):
             params["random_state"] = None
         return {"params": params, "alphabet": self.alphabet_.to_record()}
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
+import numpy as np
+
 from ..data.alphabet import Alphabet
 from ..runtime.arrays import Array, largest
-from .table import Table
 from .trie import Trie
 
 
@@ -15,18 +16,24 @@ class Context:
     context: Any  # oldest symbol first
     count: int  # how many training symbols came after it
     surprise: float  # eq. 6 of the correction paper
-    distribution: Array  # of the next symbol, in the order of the alphabet
-    at_start: bool = False  # whether it reaches back to the start mark
+    distribution: (
+        Array  # of the next symbol, in the order of the alphabet: its share of `counts`, or eq. 8 under "laplace"
+    )
+    at_start: bool  # whether it reaches back to the start mark
+    counts: Array  # how often each symbol came after it
 
 
 class Contexts(Sequence[Context]):
-    """A list whose entries are made on demand, since a tree can have millions."""
+    """A list whose entries are made on demand, since a tree can have millions.
 
-    def __init__(self, alphabet: Alphabet, trie: Trie, table: Table, states: Array, surprises: Array) -> None:
-        self._alphabet, self._trie, self._table = alphabet, trie, table
+    A distribution here is the context's own. Under back-off, the model's row for it serves only the histories that no
+    longer context matches, so it depends on the rest of the tree, and says little about what follows the context.
+    """
+
+    def __init__(self, alphabet: Alphabet, trie: Trie, gamma: float, states: Array, surprises: Array) -> None:
+        self._alphabet, self._trie, self._gamma = alphabet, trie, gamma
         self._states, self._surprises = states, surprises
         self._parent, self._arc = trie.parents()
-        self._totals = trie.totals()
 
     def __len__(self) -> int:
         return len(self._states)
@@ -53,8 +60,10 @@ class Contexts(Sequence[Context]):
         codes = self._trie.symbol[arcs[::-1]]
         at_start = bool(arcs) and bool(codes[0] == self._alphabet.end)
         context = self._alphabet.decode(codes[int(at_start) :])
-        distribution = self._table.distribution(self._table.offsets[state])
-        return Context(context, int(self._totals[state]), float(self._surprises[state]), distribution, at_start)
+        counts, own = np.zeros(len(self._alphabet), np.int32), self._trie.arcs_of(slice(state, state + 1))
+        counts[self._trie.symbol[own]] = self._trie.count[own]
+        mass = counts + (self._gamma if counts.any() else 1.0)
+        return Context(context, int(counts.sum()), float(self._surprises[state]), mass / mass.sum(), at_start, counts)
 
 
 def context_label(context: Context) -> str:
@@ -62,9 +71,10 @@ def context_label(context: Context) -> str:
     return "^" * context.at_start + repr(symbols.tolist() if hasattr(symbols, "tolist") else symbols)
 
 
-def likeliest(distribution: Array, alphabet: Alphabet, n: int = 3) -> str:
-    codes = largest(distribution, n)
-    return ", ".join(f"{alphabet.symbols[code]!r} {distribution[code]:.2f}" for code in codes)
+def likeliest(context: Any, alphabet: Alphabet, n: int = 3) -> str:
+    """The commonest next symbols of a context or a cluster, each with its probability and its count."""
+    codes = [code for code in largest(context.counts, n) if context.counts[code]]
+    return ", ".join(f"{alphabet.symbols[c]!r} {context.distribution[c]:.2f} ({context.counts[c]:,})" for c in codes)
 
 
 def suffix_order(contexts: Sequence[Context]) -> list[tuple[Context, int, int]]:
@@ -77,6 +87,6 @@ def suffix_order(contexts: Sequence[Context]) -> list[tuple[Context, int, int]]:
 
 def tree_text(contexts: Sequence[Context], alphabet: Alphabet) -> str:
     return "\n".join(
-        f"{'  ' * depth}{context_label(each)} ({each.count:,}): {likeliest(each.distribution, alphabet)}"
+        f"{'  ' * depth}{context_label(each)} ({each.count:,}): {likeliest(each, alphabet)}"
         for each, depth, _ in suffix_order(contexts)
     )

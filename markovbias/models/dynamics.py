@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from .._core.dynamics import FractalStepper, RecurrentStepper, Stepper
 from ..data.alphabet import Alphabet
+from ..data.containers import plain
 from ..runtime import vectors
-from ..runtime.arrays import Array, Seed, aligned
+from ..runtime.arrays import Array, Seed, aligned, generator_of
 from ..runtime.blocks import run_blocks, spans
 from ..runtime.errors import require, require_choice, require_count
 from ..runtime.storage import Record, Storable
@@ -23,6 +24,7 @@ DriveJob: TypeAlias = tuple[slice, Callable[[], Array]]
 """A block of codes, and a function that any thread may call for the states after them."""
 _SETTLING_STEPS = 1000
 _WARM_UP = 1024
+_PROBE_LENGTH, _N_PROBES = 48, 8
 _FLOATS_PER_BLOCK = 2**18
 _PRODUCTS_PER_BLOCK = 2**30
 
@@ -36,7 +38,7 @@ class Dynamics(Storable):
 
     def states(self, codes: ArrayLike) -> Array:
         """The state after each code, as a float32 array of shape (length, n_units)."""
-        codes = np.asarray(codes)
+        codes = np.asarray(plain(codes))
         valid = codes.ndim == 1 and (not codes.size or codes.dtype.kind in "iu")
         require(valid, "dynamics take a flat array of integer codes; a fitted machine's `states` takes symbols")
         require(codes.max(initial=0) < (self.n_symbols or 2**31), f"these dynamics have {self.n_symbols} symbols")
@@ -194,9 +196,7 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
         """An untrained net, with every weight drawn evenly from ±`weight_range`."""
         require_count("n_units", n_units, maximum=MAX_UNITS)
         require(0 < weight_range < 1e6, f"weight_range must be a positive number, not {weight_range!r}")
-        weights = np.random.default_rng(random_state).uniform(
-            -weight_range, weight_range, (n_units, n_units + n_symbols)
-        )
+        weights = generator_of(random_state).uniform(-weight_range, weight_range, (n_units, n_units + n_symbols))
         return cls(weights[:, :n_units], weights[:, n_units:], activation)
 
     def fixed_points(self) -> Array:
@@ -237,7 +237,7 @@ class FunctionDynamics(Dynamics):
     n_symbols = None
 
     def __init__(self, function: Callable[[Array], Any]) -> None:
-        self.function = function
+        self.function, self._is_checked = function, False
         self.n_units = self._call(np.zeros(2, np.int64), None).shape[1]
 
     def _call(self, codes: Array, n_units: int | None) -> Array:
@@ -251,7 +251,9 @@ class FunctionDynamics(Dynamics):
             states = np.empty((end - begin, self.n_units), np.float32) if out is None else out[begin:end]
             states[0], n_resets = 0, int(codes[begin] < 0)
             if end > begin + n_resets:
-                states[n_resets:] = self._call(codes[begin + n_resets : end], self.n_units)
+                run = codes[begin + n_resets : end]
+                states[n_resets:] = self._call(run, self.n_units)
+                self._is_checked = self._is_checked or check_causal(self.function, run, "states")
             for block in spans(end - begin, 2**14):
                 yield slice(begin + block.start, begin + block.stop), partial(states.__getitem__, block)
 
@@ -276,6 +278,31 @@ def as_dynamics(given: DynamicsLike | None) -> Dynamics:
             f"expected a Dynamics, such as a net's dynamics_, or a function from codes to states, not {given!r}"
         )
     return FunctionDynamics(given)
+
+
+def check_causal(function: Callable[[Array], Any], codes: Array, what: str) -> bool:
+    """Refuse a function whose output at a symbol changes with later ones. Returns whether these codes could tell."""
+    codes = codes[:_PROBE_LENGTH].astype(np.int64)
+    symbols, which = np.unique(codes, return_inverse=True)
+    if len(symbols) < 2:
+        return False
+
+    def outputs(of: Array) -> Array:
+        return np.nan_to_num(as_array(function(of)), neginf=0)
+
+    output, again = outputs(codes), outputs(codes)
+    # Dropout makes a net differ from itself, and so may rounding.
+    noise = 3 * abs(again - output).mean() + 1e-4 * abs(output).mean()
+    changes = []
+    for cut in np.unique(np.linspace(1, len(codes) - 1, _N_PROBES, dtype=int)).tolist():
+        other_future = np.append(codes[:cut], symbols.take(which[cut:] + 1, mode="wrap"))
+        changes.append(abs(outputs(other_future)[cut - 1] - output[cut - 1]).mean())
+    require(
+        not np.mean(changes) > noise,
+        f"the {what} depend on the future: they change when later symbols do, as in a bidirectional net, "
+        "so they would give away the symbol to be predicted; use a net that reads in one direction",
+    )
+    return True
 
 
 def as_array(output: Any) -> Array:

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from .._core.machine import Machine
 from .._core.rtrl import ElmanMachine, Readout, Trainer
 from ..data.alphabet import Alphabet
+from ..data.containers import plain
 from ..data.sequences import Input, Sequences, Unit
 from ..runtime import vectors
-from ..runtime.arrays import Array, Seed, bounds_of
+from ..runtime.arrays import Array, Seed, bounds_of, generator_of
 from ..runtime.blocks import Progress, reporting, spans
 from ..runtime.errors import require, require_count
 from ..runtime.storage import Record
@@ -79,6 +80,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
 
     def partial_fit(self, X: Input, y: object = None, n_epochs: int = 1) -> Self:
         """Train for more epochs. To keep a stage, take `copy.copy(net)` first: training leaves a copy alone."""
+        X = plain(X) if isinstance(X, Iterator) else X
         if "alphabet_" not in vars(self):
             untrained = self._unfitted_copy().set_params(n_epochs=0).fit(X)
             vars(self).update(vars(untrained.set_params(n_epochs=self.n_epochs)))
@@ -105,7 +107,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
         require(
             0 < self.weight_range <= 100, f"weight_range must be above 0 and at most 100, not {self.weight_range!r}"
         )
-        generator = np.random.default_rng(self.random_state)
+        generator = generator_of(self.random_state)
         weights = generator.uniform(-self.weight_range, self.weight_range, sum(map(math.prod, self._shapes)))
         self._initial_state = generator.random(self.n_units)
         self._set_weights(weights, np.zeros_like(weights), [])

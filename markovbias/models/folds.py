@@ -32,7 +32,7 @@ def folds_of(sequences: Sequences, n_symbols: int) -> Iterator[Fold]:
     data next to nothing. Where there is hardly anything but copies, as in a periodic sequence, these folds decide.
     """
     codes, origin = sequences.codes, origins(sequences, n_symbols)
-    plain = [Fold(*(places[codes.take(places) >= 0] for places in each)) for each in _pieces(len(codes))]
+    plain = [Fold(out[codes.take(out) >= 0], scored[codes.take(scored) >= 0]) for out, scored in _pieces(len(codes))]
     if origin is None:
         yield from plain
         return

@@ -13,7 +13,7 @@ from .._core.histories import dominant_suffixes
 from .._core.machine import Machine
 from ..data.alphabet import Alphabet
 from ..data.sequences import Input, Sequences, Unit
-from ..runtime.arrays import Array, Seed
+from ..runtime.arrays import Array, Seed, generator_of
 from ..runtime.blocks import Progress, map_blocks, reporting, run_blocks, side_by_side
 from ..runtime.errors import require, require_count
 from ..runtime.storage import Record, checked_floats, checked_integers
@@ -22,7 +22,7 @@ from .clusters import Moves, cluster_tree, coarser_clusters, retrace
 from .counts import CountTree
 from .dynamics import DriveJob, Dynamics, DynamicsLike, as_dynamics
 from .quantizer import MAX_CLUSTERS, Centres, KMeans, checked_points
-from .smoothing import Smoothing, checked_gamma
+from .smoothing import Smoothing, checked_gamma, stored_gamma
 from .stochastic import StochasticAutomaton
 from .tuning import TrainingData, tune_smoothing
 
@@ -37,6 +37,7 @@ class Cluster:
     count: int  # how many training symbols came after it
     distribution: Array  # of the next symbol, in the order of the alphabet
     centre: Array
+    counts: Array  # how often each symbol came after it
 
 
 class PredictionMachine(Learner, kind="prediction machine"):
@@ -108,12 +109,14 @@ class PredictionMachine(Learner, kind="prediction machine"):
 
     def contexts(self) -> list[Cluster]:
         """Each cluster, with the Markov context that it stands for."""
-        counts = np.bincount(self._moves.source, self._moves.count, self.n_contexts_).astype(int).tolist()
+        counts = np.zeros((self.n_contexts_, len(self.alphabet_)), np.int32)
+        np.add.at(counts, (self._moves.source, self._moves.symbol), self._moves.count)
         suffixes = (
             self.alphabet_.decode(row[(row >= 0) & (row != self.alphabet_.end)][::-1]) for row in self._suffixes
         )
         distributions = map(self._distribution, range(self.n_contexts_))
-        return list(map(Cluster, suffixes, self._shares.tolist(), counts, distributions, self.cluster_centers_))
+        totals, centres = counts.sum(axis=1).tolist(), self.cluster_centers_
+        return list(map(Cluster, suffixes, self._shares.tolist(), totals, distributions, centres, counts))
 
     def _distribution_after(self, codes: Array) -> Array:
         [(_, drive_last)] = deque(self.dynamics_._jobs(codes), maxlen=1)
@@ -124,8 +127,9 @@ class PredictionMachine(Learner, kind="prediction machine"):
 
         With `predominant`, each state emits only its commonest symbol, as in the paper's experiment.
         """
-        gamma = 0 if self.smoothing == "none" else checked_gamma(self.smoothing, self.gamma, len(self.alphabet_))
-        automaton = StochasticAutomaton._extract(self.alphabet_, self._moves, self.n_contexts_, gamma, predominant)
+        automaton = StochasticAutomaton._extract(
+            self.alphabet_, self._moves, self.n_contexts_, self._gamma, predominant
+        )
         automaton.n_jobs = self.n_jobs
         return automaton
 
@@ -148,7 +152,8 @@ class PredictionMachine(Learner, kind="prediction machine"):
         codes, n_symbols = sequences.codes, len(self.alphabet_)
         require_count("n_contexts", self.n_contexts, maximum=MAX_CLUSTERS)
         gamma = checked_gamma(self.smoothing, self.gamma, n_symbols)
-        generator = np.random.default_rng(self.random_state)
+        self._gamma = 0 if self.smoothing == "none" else gamma
+        generator = generator_of(self.random_state)
         self._set_dynamics(self._make_dynamics(generator))
 
         with reporting(self.progress, 2 * len(codes), "fitting") as advance:
@@ -252,6 +257,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
             "parents": self._parents,
             "suffixes": self._suffixes.ravel() + 1,
             "shares": self._shares,
+            "gamma": self._gamma,
             "smoothing": self._smoothing.to_record(),
         }
 
@@ -261,7 +267,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         model._set_dynamics(record["dynamics"])
         centres, n_symbols = checked_points(record["centres"]), len(model.alphabet_)
         n_clusters, n_units = centres.shape
-        checked_gamma(model.smoothing, model.gamma, n_symbols)
+        model._gamma = stored_gamma(record, n_symbols)
         require(0 < n_clusters <= MAX_CLUSTERS and n_units == model.dynamics_.n_units, "the centres have a wrong shape")
         model._centres, model._moves = Centres(centres), Moves.from_record(record["moves"], n_clusters, n_symbols)
         sizes = [1, *map(len, record["parents"])]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._core.kmeans import Codebook, cluster_sums
 from ..runtime import vectors
-from ..runtime.arrays import Array, Seed, largest
+from ..runtime.arrays import Array, Seed, generator_of, largest
 from ..runtime.blocks import Progress, on_one_team, reporting, run_blocks, spans
 from ..runtime.errors import require, require_count
 from .estimator import Estimator
@@ -100,7 +100,7 @@ class KMeans(Estimator):
 
     def _fit(self, points: Array) -> None:
         with reporting(self.progress, self.max_iter + 1, "clustering") as advance:
-            first = seeds(points, self.n_clusters, np.random.default_rng(self.random_state), self.n_jobs)
+            first = seeds(points, self.n_clusters, generator_of(self.random_state), self.n_jobs)
             centres = Centres(first, self.n_jobs)
             labels, distances = centres.assign(points, self.n_jobs)
             n_iter, settled = 0, False

@@ -29,6 +29,14 @@ def checked_gamma(smoothing: str, gamma: float | None, n_symbols: int) -> float:
     return float(gamma)
 
 
+def stored_gamma(record: Record, n_symbols: int) -> float:
+    """The gamma that a model was fitted with. Format 1 has only the parameters, which may have been set since."""
+    params = record["params"]
+    gamma = record.get("gamma", 0 if params.get("n_contexts") and params["smoothing"] == "none" else params["gamma"])
+    require(gamma is None or 0 <= gamma < 1e20, "gamma is out of range")
+    return 1 / n_symbols if gamma is None else float(gamma)
+
+
 def counts_of(tree: CountTree, count: Array, total: Array, active: Array) -> kernel.Counts:
     return kernel.Counts(tree.first, tree.link, tree.shorter, count, total, active.view(np.uint8))
 

@@ -21,7 +21,7 @@ from . import selection
 from .automaton import Automaton, full_degree_table
 from .base import CostJob, Learner
 from .contexts import Context, Contexts, tree_text
-from .smoothing import Smoothing, checked_gamma
+from .smoothing import Smoothing, checked_gamma, stored_gamma
 from .trie import MAX_DEPTH, Growth, Trie, grow_trie
 from .tuning import TrainingData, tune_smoothing
 
@@ -88,13 +88,20 @@ class VLMM(Learner, kind="vlmm"):
         return int(self._trie.depths(np.flatnonzero(self._selected)[-1]))
 
     def contexts(self, by: Literal["depth", "surprise", "count"] = "depth") -> Sequence[Context]:
-        """Every context with its count, surprise and distribution: shortest, most surprising or commonest first."""
+        """Every context with its counts, surprise and distribution: shortest, most surprising or commonest first."""
         require_choice("by", by, "depth", "surprise", "count")
         states, surprises = np.flatnonzero(self._selected), self._surprises()
         if by != "depth":
             key = surprises if by == "surprise" else self._trie.totals()
             states = states[np.argsort(-key[states], kind="stable")]
-        return Contexts(self.alphabet_, self._trie, self._automaton._table, states, surprises)
+        return Contexts(self.alphabet_, self._trie, self._smoothing.gamma, states, surprises)
+
+    def top_contexts(self, n_contexts: int) -> Sequence[Context]:
+        """The contexts that `prune` would keep, shortest first."""
+        require_count("n_contexts", n_contexts)
+        surprises = self._surprises()
+        states = np.flatnonzero(selection.most_surprising(self._trie, self._selected, surprises, n_contexts))
+        return Contexts(self.alphabet_, self._trie, self._smoothing.gamma, states, surprises)
 
     def prune(self, n_contexts: int) -> Self:
         """A new model that is left after removing the least surprising leaf until `n_contexts` nodes remain."""
@@ -107,26 +114,31 @@ class VLMM(Learner, kind="vlmm"):
         children = np.bincount(self._trie.link[1:][self._selected[1:]], minlength=self._trie.n_states)
         return (len(self.alphabet_) - 1) * int(np.count_nonzero(self._selected & (children < len(self.alphabet_))))
 
-    def aic(self, X: Input) -> float:
-        """Akaike's criterion. As in R's mixvlmc, each sequence's first `depth_` symbols are left out."""
-        return 2 * self._truncated_cost(X)[0] + 2 * self.n_parameters_
+    def aic(self, X: Input, *, truncated: bool = False) -> float:
+        """Akaike's criterion over every symbol, so that models of any depth can be compared.
 
-    def bic(self, X: Input) -> float:
+        `truncated` leaves out each sequence's first `depth_` symbols, as R's mixvlmc does.
+        """
+        return 2 * self._total_cost(X, truncated)[0] + 2 * self.n_parameters_
+
+    def bic(self, X: Input, *, truncated: bool = False) -> float:
         """The Bayesian information criterion, over the same symbols as `aic`."""
-        cost, n_symbols = self._truncated_cost(X)
+        cost, n_symbols = self._total_cost(X, truncated)
         return 2 * cost + math.log(n_symbols) * self.n_parameters_
 
     def tree_text(self, n_contexts: int = 40) -> str:
         """The most surprising part of the tree, a context to a line, each under its suffix."""
-        return tree_text(self.prune(n_contexts).contexts(), self.alphabet_)
+        return tree_text(self.top_contexts(n_contexts), self.alphabet_)
 
-    def _truncated_cost(self, X: Input) -> tuple[float, int]:
+    def _total_cost(self, X: Input, truncated: bool) -> tuple[float, int]:
         """With marks, every symbol has its whole history, so none is left out."""
         sequences = self.alphabet_.encode(X)
         costs, counted = self._costs(sequences.codes, self.n_jobs), sequences.codes >= UNKNOWN
-        n_left_out = np.diff(sequences.bounds).clip(max=1 if self.alphabet_.marks else 1 + self.depth_)
+        n_left_out = np.diff(sequences.bounds).clip(
+            max=1 + self.depth_ if truncated and not self.alphabet_.marks else 1
+        )
         counted[ranges(sequences.bounds[:-1], n_left_out)] = False
-        require(n_counted := np.count_nonzero(counted), "no sequence is longer than the tree is deep")
+        require(n_counted := np.count_nonzero(counted), "no sequence is long enough to be scored")
         return float(costs.sum(dtype=np.float64, where=counted)), int(n_counted)
 
     @property
@@ -273,7 +285,12 @@ class VLMM(Learner, kind="vlmm"):
         return self._automaton._cost_jobs(codes)
 
     def _to_record(self) -> Record:
-        tree = {"trie": self._trie.to_record(), "selected": self._selected, "windows": self._windows}
+        tree = {
+            "trie": self._trie.to_record(),
+            "selected": self._selected,
+            "windows": self._windows,
+            "gamma": self._gamma,
+        }
         return self._shared_record() | tree | {"smoothing": self._smoothing.to_record()}
 
     @classmethod
@@ -281,7 +298,7 @@ class VLMM(Learner, kind="vlmm"):
         model = cls._from_shared_record(record)
         trie = Trie.from_record(record["trie"], len(model.alphabet_))
         selected = checked_flags(record, "selected", trie.n_states)
-        model._gamma = checked_gamma(model.smoothing, model.gamma, trie.n_symbols)
+        model._gamma = stored_gamma(record, trie.n_symbols)
         model._windows = checked_integers(record, "windows")
         require(selected[0] and trie.depth < len(model._windows) <= MAX_DEPTH + 1, "the tree has a wrong shape")
         model._set_tree(trie, selected, Smoothing.from_record(record["smoothing"]))

@@ -1,7 +1,6 @@
 """Correcting a folder of pages into another."""
 
 import heapq
-import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,29 +10,17 @@ from pathlib import Path
 
 from ..correction.corrector import Corrector
 from ..correction.evidence import Experience
+from ..formats.sources import opened
 from ..runtime.blocks import reporting
 from ..runtime.errors import require
-from ..runtime.files import PathLike, replacing
+from ..runtime.files import PathLike, mode_of
 from ..runtime.workers import Client
-from .pages import MARKUP_EXTENSIONS, Page, read_page_bytes
+from .mirror import Mirror, PageRecord, digest, locked_mirror, read_journal
+from .pages import MAX_BYTES, Page
+from .survey import Survey
 
-JOURNAL = ".markovbias-journal.jsonl"
 _CONTEXT = 25
 _TOP = 20
-
-
-@dataclass(frozen=True)
-class PageRecord:
-    name: str
-    stamp: str  # of the input and the settings, so that a change to either has the page done again
-    n_characters: int
-    edits: list[tuple[str, str, str, str, float | None]]  # what precedes, before, after, what follows, confidence
-
-    @property
-    def error_rate(self) -> float:
-        """The share of characters that were found to be wrong. Errors that were not found come on top."""
-        found = sum(max(len(before), len(after)) * (confidence or 1) for _, before, after, _, confidence in self.edits)
-        return found / max(self.n_characters, 1)
 
 
 @dataclass(frozen=True)
@@ -42,13 +29,23 @@ class CollectionSummary:
     n_edits: int
     commonest_edits: list[tuple[str, str, int]]  # before, after and count
     worst_pages: list[tuple[str, float]]  # name and estimated error rate
-    skipped: list[str]  # why each unreadable page was
+    skipped: list[str]  # why each unreadable page or folder was
+    kept: list[str]  # the outputs that were not overwritten, being someone else's or edited since
+    left_over: list[str]  # the outputs of earlier runs that have no readable page now
+    n_ignored: int  # files that are hidden, or are no pages
     journal: Path
-    _current: dict[str, str]
+    _recipes: dict[str, str]
 
     def pages(self) -> Iterator[PageRecord]:
         """Each page's edits, read back one page at a time."""
-        return _read_journal(self.journal, self._current)
+        return _current(self.journal, self._recipes)
+
+
+@dataclass(frozen=True)
+class _Job:
+    name: str
+    recipe: str
+    data: bytes
 
 
 def correct_folder(
@@ -58,13 +55,14 @@ def correct_folder(
     *,
     encoding: str = "utf-8",
     settings: str = "",
+    force: bool = False,
     client: Client = None,
 ) -> CollectionSummary:
     """Learn from every text, ALTO and hOCR file under `folder`, and write each one's correction under `output`.
 
-    A run that was stopped goes on where it was. A page is done again if its file has changed, or if `settings` has:
-    put there whatever tells this corrector from another. The workers of a Dask `client` are sent the pages, so they
-    need not see either folder.
+    A run that was stopped goes on where it was. The pages are done again if any of them, the corrector or `settings`
+    has changed. A file in `output` that we did not write, or that was edited since, is kept unless `force` is given.
+    The workers of a Dask `client` are sent the pages, so they need not see either folder.
     """
     source, target = Path(folder).resolve(), Path(output).resolve()
     require(source.is_dir(), f"{folder} is not a folder")
@@ -72,101 +70,102 @@ def correct_folder(
         not target.is_relative_to(source) and not source.is_relative_to(target),
         f"the output folder {output} and the input folder {folder} must not lie inside one another",
     )
-    stamps = {name: _stamp(source / name, settings) for name in _page_names(source)}
-    require(stamps, f"{folder} holds no .txt, .xml or .hocr files")
-    target.mkdir(parents=True, exist_ok=True)
-    journal = target / JOURNAL
-    done = {record.name for record in _read_journal(journal, stamps) if (target / record.name).is_file()}
-    waiting, skipped = [name for name in stamps if name not in done], []
+    survey = Survey.of(source, target)
+    require(survey.pages or survey.skipped, f"{folder} holds no .txt, ALTO or hOCR files")
+    # Each page is corrected with what all of them teach.
+    shared = digest(repr([corrector.fingerprint(), encoding, settings, sorted(survey.pages.values())]).encode())
+    recipes = {name: digest(f"{shared} {content}".encode()) for name, content in survey.pages.items()}
+    with locked_mirror(target, (mode_of(source / name) or 0 for name in recipes)) as mirror:
+        waiting = {name: recipe for name, recipe in recipes.items() if not mirror.is_done(name, recipe)}
+        kept, written = [], set[str]()
+        for record, data in _corrected_pages(corrector, source, target, survey, waiting, encoding, client):
+            try:
+                if mirror.write(record, data, mode_of(source / record.name), force):
+                    written.add(record.name)
+                else:
+                    kept.append(record.name)
+            except (IsADirectoryError, NotADirectoryError, FileExistsError, PermissionError) as error:
+                survey.skip(record.name, f"its output cannot be written: {error.strerror}")
+        finished = {name: recipe for name, recipe in recipes.items() if name in written or name not in waiting}
+        mirror.compact(finished)
+        return _summary(mirror, finished, survey, kept)
+
+
+def _corrected_pages(
+    corrector: Corrector,
+    source: Path,
+    target: Path,
+    survey: Survey,
+    waiting: dict[str, str],
+    encoding: str,
+    client: Client,
+) -> Iterator[tuple[PageRecord, bytes]]:
+    """The pages that cannot be corrected are added to the survey's skipped ones."""
+
+    def read(name: str) -> bytes:
+        with opened(source / name) as file:
+            data = file.read_bytes(MAX_BYTES)
+        require(digest(data) == survey.pages[name], "it changed during the run; run again")
+        return data
 
     def texts() -> Iterator[str]:
-        with reporting(corrector.progress, len(stamps), "learning") as advance:
-            for name in stamps:
+        with reporting(corrector.progress, len(survey.pages), "learning") as advance:
+            for name in survey.pages:
                 with suppress(ValueError, OSError):  # it is named when its turn comes
-                    yield Page(source / name, encoding).text
+                    yield Page(name, encoding, data=read(name)).text
                 advance(1)
 
-    def read(name: str) -> tuple[str, bytes] | str:
-        try:
-            require(not (target / name).resolve().is_relative_to(source), "its output is a link into the input folder")
-            return name, read_page_bytes(source / name)
-        except (ValueError, OSError) as error:
-            return _reason(name, error)
+    def jobs() -> Iterator[_Job]:
+        for name, recipe in waiting.items():
+            try:
+                place = (target / name).resolve()
+                is_input = place in survey.places or not survey.places.isdisjoint(place.parents)
+                require(not is_input, "its output is a link into the input folder")
+                yield _Job(name, recipe, read(name))
+            except (ValueError, OSError) as error:
+                survey.skip(name, error)
 
-    with corrector._workers(client) as workers, journal.open("a", encoding="ascii") as log:
-        correct = partial(_correct_page, corrector._experience_of(texts() if waiting else [], workers), encoding)
+    if not waiting:
+        return
+    with corrector._workers(client) as workers:
+        correct = partial(_correct_page, corrector._experience_of(texts(), workers), encoding)
         with reporting(corrector.progress, len(waiting), "correcting") as advance:
-            for result in workers(correct, map(read, waiting)):
-                if isinstance(result, str):
-                    skipped.append(result)
+            for name, result in workers(correct, jobs()):
+                if isinstance(result, ValueError):
+                    survey.skip(name, result)
                 else:
-                    record, data = result
-                    (target / record.name).parent.mkdir(parents=True, exist_ok=True)
-                    with replacing(target / record.name) as stream:
-                        stream.write(data)
-                    # Each record starts a line, in case the last run was cut off in the middle of one.
-                    log.write("\n" + json.dumps(vars(record) | {"stamp": stamps[record.name]}))
-                    log.flush()
+                    yield result
                 advance(1)
-    return _summary(journal, stamps, skipped)
 
 
 def _correct_page(
-    collection: Experience, encoding: str, corrector: Corrector, file: tuple[str, bytes] | str
-) -> tuple[PageRecord, bytes] | str:
-    """A string, in or out, says why the page is skipped."""
-    if isinstance(file, str):
-        return file
-    name, data = file
+    collection: Experience, encoding: str, corrector: Corrector, job: _Job
+) -> tuple[str, tuple[PageRecord, bytes] | ValueError]:
     try:
-        page = Page(name, encoding, data=data)
+        page = Page(job.name, encoding, data=job.data)
         edits, data, text = page.correct(corrector._knowing(collection)).edits, page.to_bytes(), page.text
     except ValueError as error:
-        return _reason(name, error)
+        return job.name, ValueError(str(error))
     shown = [
         (text[max(e.start - _CONTEXT, 0) : e.start], e.before, e.after, text[e.end : e.end + _CONTEXT], e.confidence)
         for e in edits
     ]
-    return PageRecord(name, "", len(text), shown), data
+    return job.name, (PageRecord(job.name, job.recipe, digest(data), len(text), shown), data)
 
 
-def _reason(name: str, error: Exception) -> str:
-    return str(error) if name in str(error) else f"{name}: {error}"
+def _current(journal: Path, recipes: dict[str, str]) -> Iterator[PageRecord]:
+    return (record for record in read_journal(journal) if recipes.get(record.name) == record.recipe)
 
 
-def _page_names(folder: Path) -> list[str]:
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    extensions = {f".{extension}" for extension in ("txt", *MARKUP_EXTENSIONS)}
-    visible = (path for path in paths if not any(part.startswith(".") for part in path.parts))
-    return sorted(path.as_posix() for path in visible if path.suffix.lower() in extensions)
-
-
-def _stamp(path: Path, settings: str) -> str:
-    status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {settings}"
-
-
-def _read_journal(journal: Path, stamps: dict[str, str]) -> Iterator[PageRecord]:
-    """The last record of each page, if it is still current."""
-
-    def records() -> Iterator[tuple[int, PageRecord]]:
-        with journal.open(encoding="ascii", errors="replace") as lines:
-            for number, line in enumerate(lines):
-                with suppress(ValueError, TypeError):
-                    yield number, PageRecord(**json.loads(line))
-
-    if journal.exists():
-        last = {record.name: number for number, record in records()}
-        yield from (
-            each for number, each in records() if last[each.name] == number and stamps.get(each.name) == each.stamp
-        )
-
-
-def _summary(journal: Path, stamps: dict[str, str], skipped: list[str]) -> CollectionSummary:
+def _summary(mirror: Mirror, finished: dict[str, str], survey: Survey, kept: list[str]) -> CollectionSummary:
     edits, rates = Counter[tuple[str, str]](), {}
-    for record in _read_journal(journal, stamps):
+    for record in _current(mirror.journal, finished):
         edits.update((before, after) for _, before, after, _, _ in record.edits)
         rates[record.name] = record.error_rate
-    commonest = [(*sides, count) for sides, count in edits.most_common(_TOP)]
-    worst = heapq.nlargest(_TOP, rates.items(), key=lambda item: item[1])
-    return CollectionSummary(len(rates), edits.total(), commonest, worst, skipped, journal, stamps)
+    commonest = heapq.nsmallest(_TOP, [(*sides, count) for sides, count in edits.items()], lambda e: (-e[2], e))
+    worst = heapq.nlargest(_TOP, sorted(rates.items()), key=lambda item: item[1])
+    left_over = [name for name in mirror.names() if name not in finished and name not in kept]
+    counts = len(rates), edits.total()
+    return CollectionSummary(
+        *counts, commonest, worst, sorted(survey.skipped), kept, left_over, survey.n_ignored, mirror.journal, finished
+    )

@@ -1,41 +1,50 @@
 """Pages as OCR engines export them: ALTO, hOCR or plain text."""
 
 import html.entities
+import io
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from ..correction.corrector import Corrector
 from ..correction.edits import Correction, Edit, apply_edits
-from ..formats.text import extension, read_chunks, read_text
+from ..formats.recognition import MARKUP_EXTENSIONS, OTHER_HTML, OTHER_XML
+from ..formats.sources import Source, opened
 from ..runtime.arrays import Array
-from ..runtime.errors import import_extra, require
-from ..runtime.files import PathLike, replacing
+from ..runtime.errors import import_extra, require, require_choice
+from ..runtime.files import PathLike, mode_of, write_bytes
 from .alto import Alto
 from .hocr import Hocr
 from .layout import SOFT_HYPHEN, Layout
 
-MARKUP_EXTENSIONS = ("xml", "alto", "hocr", "html", "htm", "xhtml")
+MARKUP = ("alto", "hocr")
 MAX_BYTES = 2**28
-_NAMED_CHARACTER = re.compile(rb"<!--.*?-->|<!\[CDATA\[.*?\]\]>|&(?!(?:amp|lt|gt|quot|apos);)(\w{1,40};)", re.DOTALL)
+_NAMED_CHARACTER = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(\w{1,40};)", re.DOTALL
+)
 
 
 class Page:
     """`text` is what the corrector reads, and `confidences` has the engine's for each character, if it gave any."""
 
-    def __init__(self, path: PathLike, encoding: str = "utf-8", *, data: bytes | None = None) -> None:
-        """The extension tells markup from plain text. Only the latter needs an `encoding`.
+    def __init__(
+        self, path: PathLike | Source, encoding: str = "utf-8", *, data: bytes | None = None, format: str | None = None
+    ) -> None:
+        """The content tells the `format`: "alto", "hocr" or "text". Only plain text needs an `encoding`.
 
         With `data`, no file is read, and `path` is only the page's name.
         """
-        data = read_page_bytes(path) if data is None else data
-        self._layout = _parse(path, data) if is_markup(path) else None
+        with opened(path, data) as source:
+            self._mode = mode_of(source.name) if data is None else None
+            is_markup, data = page_format(source, format) in MARKUP, source.read_bytes(MAX_BYTES)
+        self._layout = _parse(source.name, data) if is_markup else None
         self._encoding, self._doctype = encoding, None
         if self._layout:  # kept apart as text, it does not switch on the serialiser's own XHTML repairs
             info = self._layout.root.getroottree().docinfo
             self._doctype = info.doctype or None
             info.clear()
-        self.text = self._layout.text if self._layout else "".join(read_chunks(path, encoding, data))
+        self.text = (
+            self._layout.text if self._layout else "".join(Source(source.name, io.BytesIO(data)).chunks(encoding))
+        )
         self.confidences: Array | None = self._layout.confidences if self._layout else None
         self._corrected: str | None = None
 
@@ -62,26 +71,28 @@ class Page:
         return data + b"\n" * data.endswith(b">")
 
     def save(self, path: PathLike) -> None:
-        """Write `to_bytes` to a file."""
-        data = self.to_bytes()
-        with replacing(path) as stream:
-            stream.write(data)
+        """Write `to_bytes` to a file. A new one gets the page's permissions, and one named .gz is compressed."""
+        write_bytes(self.to_bytes(), path, self._mode)
 
 
-def is_markup(path: PathLike) -> bool:
-    return extension(path) in MARKUP_EXTENSIONS
+def page_format(source: Source, given: str | None = None) -> str:
+    """Other XML or HTML is text with tags to leave alone, unless its name says that it was meant as a page."""
+    if given:
+        require_choice("the format", given, "text", *MARKUP)
+        return given
+    if source.format in (OTHER_XML, OTHER_HTML):
+        return "alto" if source.extension in MARKUP_EXTENSIONS else "text"  # the parser says what is wrong
+    if source.format not in ("text", "table", *MARKUP):
+        raise source.refusal("text, ALTO or hOCR")
+    return source.format if source.format in MARKUP else "text"
 
 
-def read_page_bytes(path: PathLike) -> bytes:
-    require(Path(path).stat().st_size <= MAX_BYTES, f"{path} is over {MAX_BYTES:,} bytes, too much for one page")
-    return Path(path).read_bytes()
-
-
-def read_page_text(path: PathLike, encoding: str = "utf-8") -> str:
+def read_page_text(path: PathLike | Source, encoding: str = "utf-8", format: str | None = None) -> str:
     """The words of any page, for measuring or learning from."""
-    if not is_markup(path):
-        return read_text(path, encoding)
-    return Page(path).text.replace(f"{SOFT_HYPHEN}\n", "").replace(SOFT_HYPHEN, "")
+    with opened(path) as source:
+        if (format := page_format(source, format)) == "text":
+            return source.text(encoding)
+        return Page(source, format=format).text.replace(f"{SOFT_HYPHEN}\n", "").replace(SOFT_HYPHEN, "")
 
 
 def _parse(path: PathLike, data: bytes) -> Layout:

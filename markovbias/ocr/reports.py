@@ -7,6 +7,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..correction.edits import Correction, Edit
+from ..runtime.display import printable
+from .diff import unified_diff
 
 if TYPE_CHECKING:
     from .collection import CollectionSummary
@@ -58,7 +60,7 @@ def as_jsonl(pieces: Iterable[Correction], name: str) -> Iterator[str]:
 
 def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     """A page of the whole text with its edits marked. It is all ASCII, so no encoding can garble it."""
-    yield _PAGE_START.format(name=_escaped(name)) + '<main dir="auto">'
+    yield _PAGE_START.format(name=_escaped(printable(name))) + '<main dir="auto">'
     n_edits = 0
     for part in _parts(pieces):
         if isinstance(part, str):
@@ -70,33 +72,51 @@ def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
 
 
 def collection_text(summary: "CollectionSummary") -> Iterator[str]:
-    yield f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {len(summary.skipped):,} skipped\n"
+    yield f"{_totals(summary)}\n"
+    for title, names in _named(summary).items():
+        yield from [f"\n{title}:\n", *(f"  {printable(name)}\n" for name in names)] * bool(names)
     yield "\nCommonest edits:\n"
     yield from (f"{count:9,}  {before!r} -> {after!r}\n" for before, after, count in summary.commonest_edits)
     yield "\nPages with the most errors found:\n"
-    yield from (f"{rate:9.2%}  {name}\n" for name, rate in summary.worst_pages)
+    yield from (f"{rate:9.2%}  {printable(name)}\n" for name, rate in summary.worst_pages)
 
 
 def collection_html(summary: "CollectionSummary", name: str) -> Iterator[str]:
-    yield _PAGE_START.format(name=_escaped(name))
-    yield f"<p>{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits</p>\n"
+    yield _PAGE_START.format(name=_escaped(printable(name)))
+    yield f"<p>{_totals(summary)}</p>\n"
     tables: dict[str, list[tuple[str, ...]]] = {
-        "Skipped": [(_escaped(reason),) for reason in summary.skipped],
+        **{title: [(_escaped(printable(name)),) for name in names] for title, names in _named(summary).items()},
         "Commonest edits": [
             (f"{count:,}", _marked(before, after, None)) for before, after, count in summary.commonest_edits
         ],
-        "Pages with the most errors found": [(f"{rate:.2%}", _escaped(page)) for page, rate in summary.worst_pages],
+        "Pages with the most errors found": [
+            (f"{rate:.2%}", _escaped(printable(page))) for page, rate in summary.worst_pages
+        ],
     }
     for title, rows in tables.items():
         body = "".join(f"<tr><td>{'<td>'.join(row)}\n" for row in rows)
         yield f"<h2>{title}</h2>\n<table>\n{body}</table>\n" * bool(rows)
     yield "<h2>Each page's edits</h2>\n"
     for page in summary.pages():
-        yield f"<details><summary>{_escaped(page.name)}: {len(page.edits):,} edits, {page.error_rate:.2%}</summary>\n"
+        title = _escaped(printable(page.name))
+        yield f"<details><summary>{title}: {len(page.edits):,} edits, {page.error_rate:.2%}</summary>\n"
         for left, before, after, right, confidence in page.edits:
             yield f'<div dir="auto">{_escaped(left)}{_marked(before, after, confidence)}{_escaped(right)}</div>\n'
         yield "</details>\n"
     yield "</html>\n"
+
+
+def _totals(summary: "CollectionSummary") -> str:
+    others = f"{len(summary.skipped):,} skipped, {len(summary.kept):,} kept, {summary.n_ignored:,} other files ignored"
+    return f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {others}"
+
+
+def _named(summary: "CollectionSummary") -> dict[str, list[str]]:
+    return {
+        "Skipped": summary.skipped,
+        "Kept, since they are not ours or were edited": summary.kept,
+        "Left over from earlier runs, with no readable page now": summary.left_over,
+    }
 
 
 def _marked(before: str, after: str, confidence: float | None) -> str:
@@ -107,17 +127,7 @@ def _marked(before: str, after: str, confidence: float | None) -> str:
 
 
 def as_diff(pieces: Iterable[Correction], name: str) -> Iterator[str]:
-    """A unified diff without context lines, which `patch` applies."""
-    header, old_line, new_line = f"--- {name}\n+++ {name}\n", 1, 1
-    for old, new in _line_groups(pieces):
-        old_lines, new_lines = _lines(old), _lines(new)
-        if old != new:
-            yield f"{header}@@ -{old_line},{len(old_lines)} +{new_line},{len(new_lines)} @@\n"
-            header = ""
-            for sign, lines in ("-", old_lines), ("+", new_lines):
-                for line in lines:
-                    yield sign + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
-        old_line, new_line = old_line + len(old_lines), new_line + len(new_lines)
+    return unified_diff(((_lines(old), _lines(new)) for old, new in _line_groups(pieces)), name)
 
 
 WRITERS: dict[str, Writer] = {"text": as_text, "diff": as_diff, "jsonl": as_jsonl, "html": as_html}

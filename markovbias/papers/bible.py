@@ -2,10 +2,8 @@
 
 import re
 
-import numpy as np
-
 from ..data.alphabet import Alphabet
-from ..runtime.arrays import Seed
+from ..runtime.arrays import Seed, generator_of
 from ..runtime.errors import import_extra, require
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz "
@@ -27,7 +25,7 @@ def letters_only(text: str) -> str:
 def corrupt(text: str, rate: float = 0.1, symbols: str = LETTERS, random_state: Seed = None) -> str:
     """Replace each symbol, with probability `rate`, by one of the other `symbols`."""
     require(0 <= rate <= 1, f"rate must be from 0 to 1, not {rate!r}")
-    alphabet, generator = Alphabet(symbols), np.random.default_rng(random_state)
+    alphabet, generator = Alphabet(symbols), generator_of(random_state)
     codes = alphabet.encode(text)[0]
     shifts = generator.integers(1, len(alphabet), len(codes)) * (generator.random(len(codes)) < rate)
     return str(alphabet.decode((codes + shifts) % len(alphabet)))

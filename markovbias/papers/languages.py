@@ -8,9 +8,7 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, get_args
 
-import numpy as np
-
-from ..runtime.arrays import Seed
+from ..runtime.arrays import Seed, generator_of
 from ..runtime.errors import require_choice, require_count
 
 Recursion = Literal["counting", "centre-embedding", "cross-dependency"]
@@ -41,7 +39,7 @@ class Language:
     def generate(self, n_sentences: int, random_state: Seed = None) -> list[str]:
         """One sequence of words, with `END` after each sentence."""
         require_count("n_sentences", n_sentences, minimum=0)
-        generator = np.random.default_rng(random_state)
+        generator = generator_of(random_state)
         categories = "".join(
             generator.choice([pattern + END for pattern in self._patterns], n_sentences, p=[*self._patterns.values()])
         )

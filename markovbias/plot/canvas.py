@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from ..runtime.display import printable
 from ..runtime.errors import import_extra
-from ..runtime.files import PathLike, replacing
+from ..runtime.files import PathLike, writing
 
 
 def axes(ax: Any) -> Any:
@@ -16,12 +17,12 @@ def new_figure(width: float, height: float) -> Any:
     return import_extra("matplotlib.figure", "plot").Figure((width, height), dpi=130, layout="constrained")
 
 
-def save_figure(figure: Any, path: PathLike) -> None:
-    with replacing(path) as stream:
-        figure.savefig(stream, format=Path(path).suffix[1:] or "png")
+def save_figure(figure: Any, path: PathLike | None) -> None:
+    with writing(path) as stream:
+        figure.savefig(stream, format=Path(path or "").suffix[1:] or "png")
 
 
 def literal(label: object) -> str:
     """Keep matplotlib from reading users' text as mathematics, or hiding a label that starts with an underscore."""
-    text = str(label).replace("$", r"\$")
+    text = "\n".join(map(printable, str(label).split("\n"))).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text

@@ -26,6 +26,7 @@ def bias_report(report: BiasReport, ax: Any = None) -> Any:
     for name, rows in curves.items():
         level = {"linestyle": "--", "marker": ""} if rows[0].n_contexts is None else {}
         draw_spread(ax, sizes, rows * (len(sizes) // len(rows)), label=name, **level)
+    ax.axhline(report.untrained, color="black", linestyle="-.", linewidth=1, label="best without training")
     ax.axhline(report.memoryless, color="grey", linestyle=":", label="no memory")
     ax.set_title(f"Training bought {report.training_share:.0%} of the gain")
     return _by_contexts(ax)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.diagram import automaton_diagram, tree_diagram
-from ..models.automaton import Automaton
-from ..models.stochastic import StochasticAutomaton
+from ..models.base import Model
 from ..models.vlmm import VLMM
 from .canvas import axes, literal
 
@@ -29,10 +28,10 @@ def tree(model: VLMM, n_contexts: int = 20, ax: Any = None) -> Any:
     return ax
 
 
-def automaton(model: Automaton | StochasticAutomaton, min_probability: float = 0.05, ax: Any = None) -> Any:
-    """Draw the states on a circle. An arrow's width is its probability, and the unlikely ones are left out."""
+def automaton(model: Model, min_probability: float = 0.05, ax: Any = None) -> Any:
+    """Draw the automaton on a circle. An arrow's width is its probability, and the unlikely ones are left out."""
     diagram = automaton_diagram(model, min_probability, MAX_STATES)
-    ax, angles = axes(ax), 2 * np.pi * np.arange(model.n_states) / model.n_states
+    ax, angles = axes(ax), np.linspace(0, 2 * np.pi, len(diagram.nodes), endpoint=False)
     places, circle = np.column_stack([np.sin(angles), np.cos(angles)]), {"boxstyle": "circle,pad=0.4", **_FACE}
     nodes = [
         ax.text(*place, literal(label), ha="center", va="center", fontsize=8, bbox=circle)

@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = "int | np.random.Generator | None"
+Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
+
+
+def generator_of(seed: Seed) -> "np.random.Generator":
+    return np.random.default_rng(seed.randint(2**31, size=4) if isinstance(seed, np.random.RandomState) else seed)
+
+
+def whole_seed(seed: Seed) -> int | None:
+    """A seed that can be used several times, with the same draws each time."""
+    return seed if seed is None or isinstance(seed, int | np.integer) else int(generator_of(seed).integers(2**63))
 
 
 def bounds_of(sizes: Array, dtype: type = np.int32) -> Array:

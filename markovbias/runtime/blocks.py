@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeAlias, TypeVar
 
-from .errors import require_count
+from .errors import require, require_count
 from .threads import map_threads, stop_if_abandoned, with_team
 
 Item = TypeVar("Item")
@@ -22,11 +22,14 @@ def spans(length: int, size: int) -> list[slice]:
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """`None` and -1 mean every core that this process may use."""
-    if n_jobs is None or n_jobs == -1:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    require_count("n_jobs", n_jobs, maximum=4096)
-    return n_jobs
+    """`None` and -1 mean every core that this process may use, -2 all but one, and so on."""
+    n_jobs = -1 if n_jobs is None else n_jobs
+    require_count("n_jobs", n_jobs, -4096, 4096)
+    require(n_jobs, "n_jobs cannot be 0")
+    if n_jobs > 0:
+        return n_jobs
+    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(n_cores + 1 + n_jobs, 1)
 
 
 def map_blocks(

@@ -1,13 +1,28 @@
 """The errors that users can act on."""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import ModuleType
+from typing import Any
 
 
 class NotFittedError(ValueError, AttributeError):
-    """An estimator was used before `fit`."""
+    """An estimator was used before `fit`. Where scikit-learn is in use, it is also that library's error."""
+
+    def __new__(cls, *args: object) -> "NotFittedError":
+        theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+        return super().__new__(_also(theirs) if theirs and cls is NotFittedError else cls, *args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NotFittedError, self.args
+
+
+@cache
+def _also(theirs: type) -> Any:
+    return type("NotFittedError", (NotFittedError, theirs), {"__module__": __name__})
 
 
 class ModelFileError(ValueError):

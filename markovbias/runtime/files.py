@@ -1,27 +1,83 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""The one way to write a file: a failure leaves the old one whole."""
 
+import gzip
+import io
 import os
+import stat
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+TEMPORARY_SUFFIX = ".markovbias-tmp"
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Open a temporary file that takes the place of `path` once it is complete."""
+def writing(path: PathLike | None, mode: int | None = None) -> Iterator[Any]:
+    """A binary stream to a file, which appears only once it is complete, or else to standard output.
+
+    A name that ends in .gz is compressed. A file keeps its permissions, and a new one gets `mode` if that is given.
+    """
+    with (
+        _destination(path, mode) as stream,
+        _Gzip("", "wb", 6, stream, 0) if is_gzipped(path) else nullcontext(stream) as packed,
+    ):
+        yield packed
+
+
+def write_bytes(data: bytes, path: PathLike | None, mode: int | None = None) -> None:
+    with writing(path, mode) as stream:
+        stream.write(data)
+
+
+def is_gzipped(path: PathLike | None) -> bool:
+    return Path(path or "").suffix.lower() == ".gz"
+
+
+def mode_of(path: PathLike) -> int | None:
+    """The permissions of a regular file, for something that is made from it and is just as private."""
+    return stat.S_IMODE(Path(path).stat().st_mode) & 0o666 if Path(path).is_file() else None
+
+
+class _Gzip(gzip.GzipFile):
+    def seek(self, *args: object) -> NoReturn:
+        raise io.UnsupportedOperation("seek")  # it could only go forward, but a zip writer would trust it to go back
+
+
+def _destination(path: PathLike | None, mode: int | None) -> AbstractContextManager[Any]:
+    if path is None:
+        return nullcontext(sys.stdout.buffer)
+    if (descriptor := _descriptor(Path(path))) is not None:  # opening it again would undo the shell's >>
+        return open(descriptor, "wb", closefd=False)
     if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must not be renamed over
-        with Path(path).open("wb") as stream:
-            yield stream
-        return
-    final = Path(path).resolve()
-    temporary = final.with_name(f".{final.name[:100]}.{os.urandom(4).hex()}.tmp")
+        return Path(path).open("wb")
+    return _replacing(path, mode)
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(40):  # as many links as the kernel follows
+        if path.name.isdigit() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+@contextmanager
+def _replacing(path: PathLike, mode: int | None) -> Iterator[Any]:
+    final = Path(os.path.realpath(path))
+    temporary = final.with_name(f".{final.name[:50]}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     try:
-        with temporary.open("xb") as stream:
-            if final.exists():
-                temporary.chmod(final.stat().st_mode)
+        mode = stat.S_IMODE(final.stat().st_mode) if final.exists() else mode
+        with open(
+            temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o666 if mode is None else 0o600)
+        ) as stream:
+            if mode is not None:
+                temporary.chmod(mode)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

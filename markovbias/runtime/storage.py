@@ -1,16 +1,16 @@
 """Model files: one `.npz` of plain arrays, with a JSON header that names the kind and the format version."""
 
+import hashlib
 import json
 import math
 import os
-from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from .arrays import Array
 from .errors import ModelFileError, require
-from .files import PathLike, replacing
+from .files import PathLike, writing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**36
@@ -33,6 +33,18 @@ class Storable:
 
     def save(self, path: PathLike, *, compress: bool = False) -> None:
         """Write a model file that `markovbias.load` opens. If writing fails, an existing file stays as it was."""
+        arrays = self._to_arrays()
+        with writing(path) as stream:
+            (np.savez_compressed if compress else np.savez)(stream, **arrays)
+
+    def fingerprint(self) -> str:
+        """A digest of all that `save` would write."""
+        digest = hashlib.blake2b(digest_size=16)
+        for array in self._to_arrays().values():
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def _to_arrays(self) -> dict[str, Any]:
         arrays: dict[str, Any] = {}
 
         def stow(value: object) -> object:
@@ -47,8 +59,7 @@ class Storable:
 
         header = json.dumps({"format": "markovbias", "version": FORMAT_VERSION, "content": self}, default=stow)
         arrays["header"] = np.frombuffer(header.encode(), np.uint8)
-        with replacing(path) as stream:
-            (np.savez_compressed if compress else np.savez)(stream, **arrays)
+        return arrays
 
     def _to_record(self) -> Record:
         raise NotImplementedError
@@ -59,20 +70,16 @@ class Storable:
         raise NotImplementedError
 
 
-def load(path: PathLike) -> Any:
-    """Open a model, automaton or channel written by `save`. The file can run no code."""
-    with Path(path).open("rb") as stream:
-        if stream.read(4) != b"PK\x03\x04":
-            raise ModelFileError(f"{path} is not a markovbias model file")
-        stream.seek(0)
-        try:
-            return _read_archive(_Archive(stream))
-        except MemoryError:
-            raise
-        except ModelFileError as error:
-            raise ModelFileError(f"{path} {error}") from None
-        except Exception as error:  # zip, NumPy and JSON each fail in many ways on a damaged file
-            raise ModelFileError(f"{path} is damaged or incomplete ({error}); save or copy it again") from error
+def read_model(stream: BinaryIO, name: str) -> Any:
+    """What a model file holds. Its kind must have been imported."""
+    try:
+        return _read_archive(_Archive(stream))
+    except MemoryError:
+        raise
+    except ModelFileError as error:
+        raise ModelFileError(f"{name} {error}") from None
+    except Exception as error:  # zip, NumPy and JSON each fail in many ways on a damaged file
+        raise ModelFileError(f"{name} is damaged or incomplete ({error}); save or copy it again") from error
 
 
 class _Archive:
@@ -81,7 +88,7 @@ class _Archive:
     def __init__(self, stream: BinaryIO) -> None:
         import zipfile
 
-        size, self._zip = os.fstat(stream.fileno()).st_size, zipfile.ZipFile(stream)
+        size, self._zip = stream.seek(0, os.SEEK_END), zipfile.ZipFile(stream)
         self.members = {member.filename.removesuffix(".npy"): member for member in self._zip.infolist()}
         unpacked = sum(member.file_size for member in self.members.values())
         require(unpacked <= _BEST_COMPRESSION * size, "its arrays are larger than it could hold")
