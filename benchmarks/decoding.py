@@ -1,7 +1,6 @@
 """Repairing the Bible, beside symspellpy, kaldi-decoder and the paper's Viterbi in numba."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,22 +8,14 @@ import kaldi_decoder
 import kaldifst
 import numba
 import numpy as np
-import symspellpy
 from harness import Row, cpu_seconds, run_python, speedup
+from spell_checker import spell_checker
 
 import markovbias as mb
 from markovbias.papers import LETTERS, corrupt, load_bible, measure_repairs
 
 CHANNEL = mb.Channel.uniform(0.1)
 ERRORS = np.where(np.eye(27, dtype=bool), 0.9, 0.1 / 26)
-
-
-def spell_checker(clean: str) -> Callable[[str], list[str]]:
-    """symspellpy's `lookup_compound`, in pieces, since its time grows faster than a phrase's length."""
-    checker = symspellpy.SymSpell()
-    for word, count in Counter(clean.split()).items():
-        checker.create_dictionary_entry(word, count)
-    return lambda text: [checker.lookup_compound(text[at : at + 150], 2)[0].term for at in range(0, len(text), 150)]
 
 
 @numba.njit
@@ -109,10 +100,8 @@ def _paper_model(train: str, test: str, noisy: str) -> Iterator[Row]:
     beam, long_codes = mb.Corrector(model, CHANNEL, n_jobs=1, beam_threshold=9.8), codes(long)
     ours, theirs = cpu_seconds(lambda: beam.correct(long)), cpu_seconds(lambda: peer(long_codes))
     yield speedup("Beam, to kaldi-decoder", ours, theirs, 4, len(long))
-    gap, slack = (
-        cost(beam.correct(long).corrected) - cost(peer(long_codes)),
-        cost(peer(long_codes)) - cost(exact.correct(long).corrected),
-    )
+    gap = cost(beam.correct(long).corrected) - cost(peer(long_codes))
+    slack = cost(peer(long_codes)) - cost(exact.correct(long).corrected)
     yield Row(
         "Beam: path's cost over kaldi-decoder's, nats", gap, at_most=0.01, detail=f"theirs is {slack:.2f} over the best"
     )

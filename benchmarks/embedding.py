@@ -49,7 +49,7 @@ def _from_c(name: str, model: mb.VLMM, test: str) -> Iterator[Row]:
     decoder, scorer = _example_extension(), model.scorer()
     codes = model.alphabet_.encode(test[: len(test) // N_HYPOTHESES * N_HYPOTHESES])[0]
     columns, capsule = codes.reshape(N_HYPOTHESES, -1).T.copy(), scorer.capsule()
-    batch = cpu_seconds(partial(model._costs, codes, 1), 9)
+    batch = cpu_seconds(partial(model.code_costs, codes, 1), 9)
     for what, work in (
         ("one hypothesis", partial(decoder.total_cost, capsule, codes)),
         (f"{N_HYPOTHESES} hypotheses", lambda: decoder.step_all(capsule, np.zeros(N_HYPOTHESES, np.int32), columns)),

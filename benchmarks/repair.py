@@ -1,90 +1,100 @@
-"""Repairing real text, on the test splits."""
+"""Repairing text: clean lines, speed, users' own models, and lost spaces and accents."""
 
+import gzip
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from pydoc_data.topics import topics
 
-import numpy as np
-from decoding import spell_checker
 from harness import Row, cpu_seconds, run_process, speedup, times_import_numpy
-from rapidfuzz.distance import Levenshtein
+from ocr_measures import cer, removed, split
+from spell_checker import spell_checker
 
 import markovbias as mb
-from markovbias.correction.evaluation import edit_gains
 from markovbias.correction.glyphs import base_letter
 from markovbias.papers import letters_only
 
-# Each collection's extra prose, its target CER with pairs, and its target share of errors removed without.
-COLLECTIONS = {"icdar17_en": ("eng", 1.75, 28), "icdar17_fr": ("fra", 1.65, 15), "icelandic": (None, 1.55, 40)}
-
-
-def cer(text: str, truth: str) -> float:
-    lines = zip(text.splitlines(), truth.splitlines(), strict=True)
-    return 100 * sum(Levenshtein.distance(*pair) for pair in lines) / len(truth.replace("\n", ""))
+# Each collection's extra prose, the most CER with pairs, and the least share of errors removed without.
+OWN_MODELS = {
+    "icdar17_en": ("eng", 1.697, 35.26),
+    "icdar17_fr": ("fra", 1.623, 29.41),
+    "icelandic": (None, 1.574, 40.67),
+}
 
 
 def measure(data: Path | None) -> Iterator[Row]:
+    yield from _clean_lines(data)
     if data:
-        for name in COLLECTIONS:
-            yield from _collection(data, name)
-        yield from _bundled(data)
+        yield from _speed(data)
+        for name in OWN_MODELS:
+            yield from _own_model(data, name)
         yield from _losses(data)
     yield from _shell()
 
 
-def _split(data: Path, name: str, split: str) -> tuple[str, str]:
-    return tuple((data / "ocr" / name / split / f"{side}.txt").read_text() for side in ("noisy", "clean"))
+def _lines_of(paths: list[Path]) -> list[str]:
+    texts = (
+        (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes()) for path in paths if path.is_file()
+    )
+    return sorted({line for text in texts for line in text.decode(errors="ignore").splitlines() if line.strip()})
 
 
-def _removed(corrected: str, noisy: str, clean: str) -> float:
-    return 100 * (1 - cer(corrected, clean) / cer(noisy, clean))
-
-
-def _sure_and_right(what: str, result: mb.Correction, noisy: str, clean: str) -> Row:
-    gains = np.array(edit_gains(noisy, clean, [edit for edit in result.edits if edit.confidence >= 0.9]))
-    return Row(
-        f"{what}: % right of the edits given 0.9 or more", 100 * np.mean(gains > 0), 90, detail=f"of {len(gains):,}"
+def _clean_lines(data: Path | None) -> Iterator[Row]:
+    documentation = [*Path("/usr/share/doc").glob("*/README*"), *Path("/usr/share/doc").glob("*/AUTHORS*")]
+    sets = {"Debian's common licences": (_lines_of(list(Path("/usr/share/common-licenses").iterdir())), 0.1)}
+    sets["README and AUTHORS files"] = _lines_of(documentation), 0.5
+    if data:
+        sets["novels' sentences"] = re.split(r"(?<=[.!?]) |\n", (data / "prose/eng_test.txt").read_text()), 0.1
+    corrector = mb.Corrector(n_jobs=1)
+    for name, (lines, most) in sets.items():
+        n_changed = sum(bool(each.edits) for each in corrector.correct_many(lines))
+        yield Row(
+            f"Clean lines changed, %: {name}",
+            100 * n_changed / len(lines),
+            at_most=most,
+            detail=f"{n_changed} of {len(lines):,}",
+        )
+    lines = sets["Debian's common licences"][0]
+    yield Row(
+        "A short line through correct_many, ms",
+        1000 * cpu_seconds(partial(corrector.correct_many, lines)) / len(lines),
+        at_most=0.5,
     )
 
 
-def _collection(data: Path, name: str) -> Iterator[Row]:
-    language, target_cer, target_removed = COLLECTIONS[name]
-    (train_noisy, train_clean), (noisy, clean) = _split(data, name, "train"), _split(data, name, "test")
-    text = train_clean + ((data / f"prose/{language}_train.txt").read_text() if language else "")
-    model = mb.VLMM().fit(text)
-    corrector = mb.Corrector(model, mb.Channel.from_pairs(noisy=train_noisy, clean=train_clean), n_jobs=1)
-    result = corrector.correct(noisy)
+def _speed(data: Path) -> Iterator[Row]:
+    (train_noisy, train_clean), (noisy, _) = split(data, "icdar17_en", "train"), split(data, "icdar17_en", "test")
+    theirs = cpu_seconds(partial(spell_checker(train_clean + (data / "prose/eng_train.txt").read_text()), noisy), 1)
+    for name, channel in (
+        ("no set-up", None),
+        ("with pairs", mb.Channel.from_pairs(noisy=train_noisy, clean=train_clean)),
+    ):
+        ours = cpu_seconds(partial(mb.Corrector(channel=channel, n_jobs=1).correct, noisy), 2)
+        yield speedup(f"icdar17_en, {name}, to symspellpy", ours, theirs, 10, len(noisy))
+
+
+def _own_model(data: Path, name: str) -> Iterator[Row]:
+    language, most_cer, least_removed = OWN_MODELS[name]
+    (train_noisy, train_clean), (noisy, clean) = split(data, name, "train"), split(data, name, "test")
+    model = mb.VLMM().fit(train_clean + ((data / f"prose/{language}_train.txt").read_text() if language else ""))
+    corrector = mb.Corrector(model, mb.Channel.from_pairs(noisy=train_noisy, clean=train_clean))
+    what = f"{name}, own model"
     yield Row(
-        f"{name}, with pairs: CER",
-        cer(result.corrected, clean),
-        at_most=target_cer,
+        f"{what} and pairs: CER",
+        cer(corrector.correct(noisy).corrected, clean),
+        at_most=most_cer,
         detail=f"from {cer(noisy, clean):.2f}",
     )
     yield Row(
-        f"{name}, with pairs: % of clean text changed", cer(corrector.correct(clean).corrected, clean), at_most=0.15
+        f"{what} and pairs: % of clean text changed", cer(corrector.correct(clean).corrected, clean), at_most=0.15
     )
-    yield _sure_and_right(f"{name}, with pairs", result, noisy, clean)
-    ours, theirs = (
-        cpu_seconds(partial(corrector.correct, noisy), 2),
-        cpu_seconds(partial(spell_checker(text), noisy), 1),
+    yield Row(
+        f"{what}: % of errors removed",
+        removed(mb.Corrector(model).correct(noisy).corrected, noisy, clean),
+        least_removed,
     )
-    yield speedup(f"{name}, with pairs, to symspellpy", ours, theirs, 10, len(noisy))
-    result = mb.Corrector(model).correct(noisy)
-    yield Row(f"{name}, no pairs: % of errors removed", _removed(result.corrected, noisy, clean), target_removed)
-    yield _sure_and_right(f"{name}, no pairs", result, noisy, clean)
-
-
-def _bundled(data: Path) -> Iterator[Row]:
-    noisy, clean = _split(data, "icdar17_en", "test")
-    result = mb.correct(noisy)
-    yield Row("Bundled model: % of errors removed from icdar17_en", _removed(result.corrected, noisy, clean), 25)
-    yield _sure_and_right("Bundled model", result, noisy, clean)
-    prose, technical = (data / "prose/eng_test.txt").read_text(), "\n".join(topics.values())
-    for name, text, most in ("clean prose", prose, 0.005), ("pydoc_data.topics", technical, 0.02):
-        yield Row(f"Bundled model: % of {name} changed", cer(mb.correct(text).corrected, text), at_most=most)
 
 
 def _losses(data: Path) -> Iterator[Row]:
@@ -93,8 +103,8 @@ def _losses(data: Path) -> Iterator[Row]:
 
     train, test = ("\n".join(map(letters_only, text.splitlines())) for text in prose("eng"))
     restored = mb.Corrector(mb.VLMM().fit(train), mb.Channel.lost_spaces()).correct(test.replace(" ", ""))
-    yield Row("Lost spaces: CER", cer(restored.corrected, test), at_most=0.32)
-    for name, language, most in ("Czech", "cze", 0.9), ("French", "fra", 0.25):
+    yield Row("Lost spaces: CER", cer(restored.corrected, test), at_most=0.279)
+    for name, language, most in ("Czech", "cze", 0.883), ("French", "fra", 0.221):
         train, test = prose(language)
         restored = mb.Corrector(mb.VLMM().fit(train), mb.Channel.lost_diacritics()).correct(
             "".join(map(base_letter, test))
@@ -103,7 +113,7 @@ def _losses(data: Path) -> Iterator[Row]:
 
 
 def _shell() -> Iterator[Row]:
-    yield times_import_numpy("One sentence from the shell", ["-m", "markovbias", "correct"], 4, b"is the hovse sold?")
+    yield times_import_numpy("One sentence from the shell", ["-m", "markovbias", "correct"], 5, b"is the hovse sold?")
     with tempfile.TemporaryDirectory() as folder:
         line, path, peaks = mb.english().sample(1_000_000, random_state=0), Path(folder, "line.txt"), []
         for megabytes in 5, 100:

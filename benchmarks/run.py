@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines", "repair", "nets", "analysis", "pages", "embedding"]
+SUITES = ["fitting", "decoding", "machines", "ocr", "repair", "nets", "analysis", "pages", "embedding"]
 
 
 def main() -> None:
@@ -19,8 +19,9 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ[variable] = "1"
     for name in args.suites:
-        print(f"\n## {name}\n\n| What | Measured | Target | |\n|---|---|---|---|")
-        for row in importlib.import_module(name).measure(args.data):
+        suite = importlib.import_module(name)
+        print(f"\n## {name}\n", getattr(suite, "HEADER", "| What | Measured | Target | |\n|---|---|---|---|"), sep="\n")
+        for row in suite.measure(args.data):
             print(row, flush=True)
 
 

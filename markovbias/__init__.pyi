@@ -22,12 +22,7 @@ from .analysis.series import symbolize as symbolize
 from .correction.channel import Channel as Channel
 from .correction.channel import Rule as Rule
 from .correction.corrector import Corrector as Corrector
-from .correction.edits import Alternative as Alternative
-from .correction.edits import Correction as Correction
-from .correction.edits import Edit as Edit
-from .correction.edits import apply_edits as apply_edits
-from .correction.english import correct as correct
-from .correction.english import english as english
+from .correction.corrector import correct as correct
 from .correction.evaluation import Evaluation as Evaluation
 from .correction.evaluation import evaluate as evaluate
 from .data.alphabet import DNA as DNA
@@ -35,6 +30,12 @@ from .data.alphabet import END as END
 from .data.alphabet import PROTEIN as PROTEIN
 from .data.alphabet import UNKNOWN_COST as UNKNOWN_COST
 from .data.alphabet import Alphabet as Alphabet
+from .decoding.edits import Alternative as Alternative
+from .decoding.edits import Correction as Correction
+from .decoding.edits import Edit as Edit
+from .decoding.edits import apply_edits as apply_edits
+from .decoding.lattice import Arc as Arc
+from .decoding.lattice import Lattice as Lattice
 from .formats.arpa import read_arpa as read_arpa
 from .formats.arpa import write_arpa as write_arpa
 from .formats.graphviz import to_dot as to_dot
@@ -42,6 +43,7 @@ from .formats.loading import load as load
 from .formats.records import Records as Records
 from .formats.records import read_sequences as read_sequences
 from .formats.rules import read_rules as read_rules
+from .languages.english import english as english
 from .models.automaton import Automaton as Automaton
 from .models.contexts import Context as Context
 from .models.dynamics import Dynamics as Dynamics

@@ -2,7 +2,7 @@
 
 A hypothesis is a machine's state at a position of the input. It goes on by keeping the symbol there, or by a rule of
 the channel. Candidates wait at the position that they reach, where the dear ones are pruned and equal states merged.
-Pruning goes by *rank*: the cost so far plus an outlook, which guesses how well the coming input follows.
+Pruning goes by *rank*: the cost so far plus a lookahead, which guesses how well the coming input follows.
 """
 cimport cython
 from libc.float cimport DBL_MAX
@@ -40,7 +40,7 @@ cdef struct Frontier:
 cdef struct Offer:
     # A rule that matches the input here. Offers with the same first clean symbol are chained.
     index_t rule, next
-    float cost, outlook
+    float cost, lookahead
 
 
 cdef inline int enter(Frontier* frontier, Candidate candidate) except -1 nogil:
@@ -64,13 +64,13 @@ cdef inline void sift_down(Candidate* heap, Py_ssize_t at, Py_ssize_t size) noex
 
 @cython.final
 cdef class Beam:
-    """One search. `rules` is a `CompiledRules`, and `observed` an `Observed`, of `markovbias.correction`."""
+    """One search. `rules` is a `CompiledRules`, and `observed` an `Observed`, of `markovbias.decoding`."""
     cdef Machine machine
     cdef Lattice lattice
     cdef StateIndex index
-    cdef const index_t[::1] first_rule, outlook_row
+    cdef const index_t[::1] first_rule, lookahead_row
     cdef const float[::1] keep_cost, edit_cost
-    cdef const float[:, ::1] outlooks
+    cdef const float[:, ::1] lookaheads
     cdef const symbol_t[::1] noisy, kept
     cdef float any_cost, unknown_cost, grace
     cdef const float[::1] threshold  # by position
@@ -84,7 +84,7 @@ cdef class Beam:
     cdef index_t[::1] first_offer  # by first clean symbol; the last entry is for rules with no clean symbol
     cdef float[::1] surcharge
 
-    def __init__(self, Machine machine not None, rules, observed, outlooks not None, outlook_row not None, width,
+    def __init__(self, Machine machine not None, rules, observed, lookaheads not None, lookahead_row not None, width,
                  threshold not None, grace):
         self.grace, self.end_mark = grace, rules.end_mark
         self.machine, self.index, self.width, self.threshold = machine, StateIndex(), width, threshold
@@ -92,7 +92,7 @@ cdef class Beam:
         self.first_rule, self.keep_cost = rules.first, rules.keep_cost
         self.any_cost, self.unknown_cost = rules.any_cost, rules.unknown_cost
         self.noisy, self.kept, self.edit_cost = observed.noisy, observed.kept, observed.edit_cost
-        self.outlooks, self.outlook_row = outlooks, outlook_row
+        self.lookaheads, self.lookahead_row = lookaheads, lookahead_row
         self.first_offer = np.full(machine.n_symbols + 1, -1, np.int32)
         self.surcharge = np.full(machine.n_symbols + 1, INFINITY, np.float32)
         for k in range(RING):
@@ -155,6 +155,8 @@ cdef class Beam:
         for i in range(first_step, self.lattice.n_steps):
             step = &self.lattice.steps[i]
             step.slack -= <float>(self.alive.items[step.target - base].cost - least)
+        for i in range(self.alive.size):
+            self.lattice.nodes[base + i].cost = self.alive.items[i].cost
         self.lattice.first_node[self.t], self.lattice.first_node[self.t + 1] = base, self.lattice.n_nodes
         self.lattice.first_step[self.t], self.lattice.first_step[self.t + 1] = first_step, self.lattice.n_steps
         frontier.size, frontier.best = 0, INFINITY
@@ -186,21 +188,22 @@ cdef class Beam:
     cdef inline bint is_editable(self, Py_ssize_t t) noexcept nogil:
         return self.noisy[t] >= 0 and self.edit_cost[t] < INFINITY
 
-    cdef inline const float* outlook_after(self, Py_ssize_t n_read) noexcept nogil:
-        """The outlook for each last clean symbol, and finally for none, once `n_read` more symbols are read."""
-        return &self.outlooks[self.outlook_row[self.t + n_read - 1], 0]
+    cdef inline const float* lookahead_after(self, Py_ssize_t n_read) noexcept nogil:
+        """The lookahead for each last clean symbol, and finally for none, once `n_read` more symbols are read."""
+        return &self.lookaheads[self.lookahead_row[self.t + n_read - 1], 0]
 
-    cdef inline int propose(self, Py_ssize_t n_read, state_t state, double cost, float outlook, index_t node,
+    cdef inline int propose(self, Py_ssize_t n_read, state_t state, double cost, float lookahead, index_t node,
                             index_t label, float grace) except -1 nogil:
-        if cost + outlook <= self.ceiling + (n_read - 1) * PER_SYMBOL + grace:
-            enter(&self.waiting[(self.t + n_read) % RING], Candidate(state, cost, cost + outlook, grace, node, label))
+        if cost + lookahead <= self.ceiling + (n_read - 1) * PER_SYMBOL + grace:
+            enter(&self.waiting[(self.t + n_read) % RING],
+                  Candidate(state, cost, cost + lookahead, grace, node, label))
             if n_read == 1:
-                self.ceiling = min(self.ceiling, cost + outlook + self.threshold[self.t + 1])
+                self.ceiling = min(self.ceiling, cost + lookahead + self.threshold[self.t + 1])
         return 0
 
     cdef int keep_symbol(self, float channel_cost) except -1 nogil:
         cdef symbol_t symbol = self.kept[self.t]
-        cdef float outlook = self.outlook_after(1)[symbol if symbol >= 0 else self.machine.n_symbols]
+        cdef float lookahead = self.lookahead_after(1)[symbol if symbol >= 0 else self.machine.n_symbols]
         cdef const Candidate* hypothesis
         cdef Py_ssize_t i, k
         cdef Move move
@@ -210,7 +213,7 @@ cdef class Beam:
         for i in range(self.alive.size):
             hypothesis = &self.alive.items[i]
             cost = hypothesis.cost + channel_cost
-            budget = self.ceiling + hypothesis.grace - cost - outlook
+            budget = self.ceiling + hypothesis.grace - cost - lookahead
             self.machine.n_moves = 0
             if symbol < 0:
                 self.machine.push(self.machine.root, symbol, self.unknown_cost)
@@ -218,11 +221,11 @@ cdef class Beam:
                 self.machine.push_moves_on(hypothesis.state, symbol, budget)
             for k in range(self.machine.n_moves):
                 move = self.machine.moves[k]
-                self.propose(1, move.target, cost + move.cost, outlook, hypothesis.node, KEEP, hypothesis.grace)
+                self.propose(1, move.target, cost + move.cost, lookahead, hypothesis.node, KEEP, hypothesis.grace)
         return 0
 
     cdef int substitute_any(self) except -1 nogil:
-        cdef Wanted wanted = Wanted(0, 0, self.outlook_after(1))
+        cdef Wanted wanted = Wanted(0, 0, self.lookahead_after(1))
         cdef const Candidate* hypothesis
         cdef Py_ssize_t i, k
         cdef Move move
@@ -265,25 +268,26 @@ cdef class Beam:
         """List the rules that match at t and that the best hypothesis can afford. Returns the least surcharge."""
         cdef Py_ssize_t t = self.t
         cdef double cheapest = INFINITY
-        cdef float outlook, surcharge, least = INFINITY
+        cdef float lookahead, surcharge, least = INFINITY
         cdef const Rule* rule
         cdef index_t k, n = 0, number = self.first_rule[self.noisy[t]], stop = self.first_rule[self.noisy[t] + 1]
         cdef symbol_t[MAX_NOISY] coming
-        cdef const float* outlooks[MAX_NOISY]
+        cdef const float* lookaheads[MAX_NOISY]
         cdef bint readable = True
         for k in range(self.alive.size):
             cheapest = min(cheapest, self.alive.items[k].cost)
         cdef double affordable = self.ceiling - cheapest - self.edit_cost[t]
         for k in range(MAX_NOISY):
             readable &= t + k < self.noisy.shape[0] and self.is_editable(t + k)
-            coming[k], outlooks[k] = self.noisy[t + k] if readable else -2, self.outlook_after(k + 1 if readable else 1)
+            coming[k] = self.noisy[t + k] if readable else -2
+            lookaheads[k] = self.lookahead_after(k + 1 if readable else 1)
         reserve(&self.offers, &self.offer_capacity, stop - number + 1, sizeof(Offer))
         # Rules come cheapest first. Which of them pass is too random to branch on.
         while number < stop and self.lattice.rules[number].cost <= affordable + PER_SYMBOL:
             rule = &self.lattice.rules[number]
-            outlook = outlooks[rule.n_noisy - 1][rule.last]
-            surcharge = rule.cost + outlook - (rule.n_noisy - 1) * PER_SYMBOL
-            self.offers[n] = Offer(number, -1, surcharge, outlook)
+            lookahead = lookaheads[rule.n_noisy - 1][rule.last]
+            surcharge = rule.cost + lookahead - (rule.n_noisy - 1) * PER_SYMBOL
+            self.offers[n] = Offer(number, -1, surcharge, lookahead)
             n += ((surcharge <= affordable) & ((rule.noisy[1] < 0) | (rule.noisy[1] == coming[1]))
                   & ((rule.noisy[2] < 0) | (rule.noisy[2] == coming[2])))
             number += 1
@@ -306,13 +310,13 @@ cdef class Beam:
                        index_t node) except -1 nogil:
         """Pay for a rule's clean symbols after the first `n_done`."""
         cdef const Rule* rule = &self.lattice.rules[offer.rule]
-        cdef double budget = self.ceiling + (rule.n_noisy - 1) * PER_SYMBOL - cost - offer.outlook
+        cdef double budget = self.ceiling + (rule.n_noisy - 1) * PER_SYMBOL - cost - offer.lookahead
         cdef Py_ssize_t k, begin = self.machine.n_moves
         cdef state_t key
         if budget < 0:
             return 0
         if n_done >= min(rule.n_clean, MAX_CLEAN):
-            return self.propose(rule.n_noisy, state, cost, offer.outlook, node, offer.rule, 0)
+            return self.propose(rule.n_noisy, state, cost, offer.lookahead, node, offer.rule, 0)
         self.machine.settle(&state, &key)
         self.machine.push_moves_on(state, rule.clean[n_done], budget)
         for k in range(begin, self.machine.n_moves):

@@ -11,7 +11,6 @@ import numpy as np
 
 cdef enum:
     TRIGRAM_BITS = 16
-    SEED = 16          # symbols that must agree exactly before a match is tried
     REACH = 256        # how far a match goes from its seed, which bounds the work on repetitive data
     MISMATCH = 5       # what a misread symbol takes from a match's score, to which an equal one adds 1
     GIVE_UP = 16       # how far the score may fall below its best
@@ -142,22 +141,23 @@ cdef inline index_t find(index_t* origin, index_t place) noexcept nogil:
 
 
 def join_passages(const symbol_t[::1] codes not None, const float[::1] bits not None, Py_ssize_t least_length,
-                  double least_bits, int sampling_bits, index_t[::1] origin not None):
+                  double least_bits, int seed_length, int sampling_bits, index_t[::1] origin not None):
     """Join each symbol of a passage to its match in an earlier one, if the match is this long and this informative.
 
-    `origin` is a union-find forest, and is left flat. One seed in 2^sampling_bits is looked up, chosen by its hash.
-    Returns how many symbols are now copies.
+    `origin` is a union-find forest, and is left flat. A match starts from a seed that agrees exactly. One seed in
+    2^sampling_bits is looked up, chosen by its hash. Returns how many symbols are now copies.
     """
     cdef FirstPlaces seen = FirstPlaces(len(codes) >> sampling_bits)
     cdef Py_ssize_t t, k, earlier, begin, end, n_held = 0, refused = 0, n_copied = 0, n = codes.shape[0]
     cdef uint64_t seed = 0, sampled = ((1ULL << sampling_bits) - 1) << 32
     cdef index_t one, other
+    cdef int shift = 63 // seed_length + 1  # so that a symbol has left the hash after `seed_length` steps
     with nogil:
         for t in range(n):
             pause_at_times(t)
-            seed = (seed << 64 // SEED) + (codes[t] + 1) * GOLDEN  # a symbol's mark is shifted out after SEED steps
+            seed = (seed << shift) + (codes[t] + 1) * GOLDEN
             n_held = n_held + 1 if codes[t] >= 0 else 0
-            if (seed ^ seed >> 32) * GOLDEN & sampled or n_held < SEED:
+            if (seed ^ seed >> 32) * GOLDEN & sampled or n_held < seed_length:
                 continue
             earlier = seen.setdefault(seed, t)
             if earlier == t or t < refused or find(&origin[0], t) == find(&origin[0], earlier):

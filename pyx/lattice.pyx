@@ -125,6 +125,22 @@ cdef class Lattice:
                     if self.steps[step].target == node < last and step != taken:
                         heappush(heap, (slack + max(self.steps[step].slack, 0), (*detours, step)))
 
+    def live_steps(self):
+        """Return the steps that lie on a whole path, as (source, target, start, end, label, cost, posterior, clean)."""
+        cdef symbol_t[MAX_CLEAN] spelled
+        cdef Node source, target
+        cdef Step step
+        found = []
+        for i in range(self.first_step[1], self.first_step[self.kept.shape[0] + 1]):
+            step = self.steps[i]
+            source, target = self.nodes[step.source], self.nodes[step.target]
+            if target.backward > -INFINITY:
+                posterior = exp(source.forward - self.sharpness * step.slack + target.backward - self.nodes[0].backward)
+                clean = [spelled[k] for k in range(self.spell(&step, spelled))]
+                found.append((step.source, step.target, source.position, target.position, step.label,
+                              step.slack + target.cost - source.cost, posterior, clean))
+        return found
+
     def edits_along(self, const index_t[::1] path not None, index_t margin):
         """Return a path's clean symbols, its edits, and their confidences.
 

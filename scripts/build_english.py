@@ -15,10 +15,11 @@ import markovbias as mb
 
 WORDNET = Path("/usr/share/wordnet")
 WORD_LIST = Path("/usr/share/dict/american-english-large")
-OUTPUT = Path(__file__).parent.parent / "markovbias/correction/english.npz"
+OUTPUT = Path(__file__).parent.parent / "markovbias/languages/english.npz"
 # Early modern spelling ("haue", "vs") looks just like OCR errors, and the whole Bible would outweigh everything else.
-LEFT_OUT = ("shakespeare", "bible")
-CHARACTERS = re.compile(r"[A-Za-z0-9 .,;:!?'\"()&$%/-]*")
+# The last book is kept unseen for the tests.
+LEFT_OUT = ("shakespeare", "bible", "chesterton-thursday")
+CHARACTERS = re.compile(r"[A-Za-z0-9 .,;:!?'\"()\[\]&$%/£—–àáâäåçèéêëíîïñóôöøùúûüÅÉ-]*")
 
 
 def paragraphs(nltk_data: Path) -> Iterator[str]:
@@ -38,10 +39,17 @@ def glosses() -> Iterator[str]:
                     yield part[0].upper() + part[1:] + "." * part[-1].isalnum()
 
 
+def typeset(passage: str, rng: random.Random) -> str:
+    """The sources are typed in ASCII. Print has dashes, and pounds as often as dollars."""
+    if rng.random() < 0.7:
+        passage = re.sub(r"(?<=\d)-(?=\d)", "–", re.sub(r" ?--+ ?", rng.choice(["—", "—", "—", " — ", " – "]), passage))
+    return passage.replace("$", "£") if rng.random() < 0.5 else passage
+
+
 def corpus(nltk_data: Path) -> str:
     words = [word for word in WORD_LIST.read_text().split() if not word.endswith("'s")]
-    random.Random(0).shuffle(words)
-    passages = (" ".join(passage.split()) for passage in (*paragraphs(nltk_data), *glosses(), *words))
+    (rng := random.Random(0)).shuffle(words)
+    passages = (typeset(" ".join(passage.split()), rng) for passage in (*paragraphs(nltk_data), *glosses(), *words))
     return " ".join(passage for passage in passages if passage and CHARACTERS.fullmatch(passage))
 
 
@@ -50,8 +58,8 @@ def main() -> None:
     parser.add_argument("nltk_data", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT)
     args = parser.parse_args()
-    # The size is bounded by the time to load it, which one sentence from the shell has to pay.
-    mb.VLMM(max_depth=10, cutoff=11).fit(corpus(args.nltk_data)).save(args.output)
+    # The size is bounded by the time to read it, which one sentence from the shell has to pay.
+    mb.VLMM(max_depth=10, cutoff=8).fit(corpus(args.nltk_data)).save(args.output, compress=True)
 
 
 if __name__ == "__main__":

@@ -22,11 +22,17 @@ Names are in `markovbias` unless a heading says otherwise. A class also has the 
 """
 SECTIONS = {
     "Models": (Model, Learner, FiniteModel, "models"),
-    "Correction": ("correction",),
+    "Correction": ("correction", "decoding", "languages"),
     "Analysis": ("analysis",),
     "Files": (Storable, "formats", "ocr"),
     "Alphabets, estimators and errors": ("data", Estimator, "runtime"),
 }
+# What the layers ask of each other; docs/internals.md describes it.
+INTERNAL = """
+    to_record from_record fitted_copy unfitted_copy frozen machine graph with_contexts state_blocks encode_training
+    code_costs price_codes draw_codes end_code coded_log_likelihoods sequence_totals distribution_after context_depths
+    symbol_frequencies workers experience_of knowing keeping_hyphens
+""".split()
 CONSTANTS = """
 `DNA` and `PROTEIN` are alphabets, `END` is the end mark, and `UNKNOWN_COST` is what an unseen symbol costs; see
 [Models](models.md#input).
@@ -50,7 +56,8 @@ def members(kind: type) -> Iterator[str]:
     for name, member in vars(kind).items():
         is_property = isinstance(member, property | cached_property)
         is_own = not any(hasattr(base, name) for base in kind.__bases__) or member.__doc__
-        if is_own and not re.search("^_|_record$", name) and (is_property or inspect.isroutine(member)):
+        is_public = not name.startswith("_") and name not in INTERNAL
+        if is_own and is_public and (is_property or inspect.isroutine(member)):
             head = f"`{name}`" if is_property else call(name, getattr(kind, name))
             yield f"| {head} | {' '.join(prose(getattr(kind, name)).split()).replace('|', '&#124;')} |"
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -7,6 +8,11 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parent.parent
 if not any(CHECKOUT.glob("markovbias/_core/trie.*.so")):  # test the installed package, not the unbuilt source
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != CHECKOUT]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["MARKOVBIAS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(params=range(8))

@@ -190,3 +190,27 @@ def test_the_callers_priors_are_copied():
     classifier = mb.SequenceClassifier(priors=priors).fit(["ab", "ab"], [0, 1])
     priors[:] = 0.1, 0.9
     assert classifier.predict(["ab"])[0] == 0
+
+
+def test_input_that_is_not_what_it_seems():
+    frame = pd.DataFrame({"id": [f"user{n}" for n in range(40)], "first": ["a", "b"] * 20, "second": ["b", "a"] * 20})
+    for attempt, message in (
+        (lambda: mb.VLMM().fit(np.ma.masked_equal([1, 2, -1, 2], -1)), "masked"),
+        (lambda: mb.VLMM().fit(frame), "column 0 shares no value"),
+        (
+            lambda: mb.VLMM().fit([["the", "cat"], ["a", "cat", "sat"]]).score(np.array([["the cat", "a cat"]]).T),
+            "split",
+        ),
+    ):
+        with pytest.raises(ValueError, match=message):
+            attempt()
+
+
+def test_bytes_are_letters_to_a_dna_alphabet():
+    model = mb.VLMM(alphabet=mb.DNA).fit("ACGTTGCA" * 9)
+    assert model.score(b"ACGTTG") == model.score("ACGTTG")
+
+
+def test_rules_from_a_frame():
+    channel = mb.Channel.from_rules([("m", "rn", 0.01), ("h", "b", 0.02)])
+    assert mb.Channel.from_rules(pd.DataFrame(channel.rules())).rules() == channel.rules()

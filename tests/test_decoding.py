@@ -3,7 +3,7 @@ import pytest
 import slow
 
 import markovbias as mb
-from markovbias.correction import chapters, viterbi
+from markovbias.decoding import chunks, viterbi
 from markovbias.papers import corrupt, measure_repairs
 
 SEARCHES = [{"search": "viterbi"}, {"search": "beam"}]
@@ -127,12 +127,10 @@ def test_the_bible_is_repaired(bible, bible_model):
 
 def test_streams_threads_and_batches_agree(bible, bible_model):
     noisy = corrupt(bible[1] * 2, 0.02, random_state=0)
-    assert len(noisy) > chapters.CHAPTER
+    assert len(noisy) > chunks.CHUNK
     one, two = (mb.Corrector(bible_model, mb.Channel.uniform(0.1), n_jobs=n_jobs) for n_jobs in (1, 2))
-    whole, pieces = (
-        one.correct(noisy),
-        list(two.correct_stream(noisy[at : at + 999] for at in range(0, len(noisy), 999))),
-    )
+    whole = one.correct(noisy)
+    pieces = list(two.correct_stream(noisy[at : at + 999] for at in range(0, len(noisy), 999)))
     assert "".join(piece.corrected for piece in pieces) == whole.corrected == mb.apply_edits(noisy, whole.edits)
     assert [edit for piece in pieces for edit in piece.edits] == whole.edits
     documents = [noisy[:500], "", noisy[500:900]]

@@ -12,7 +12,7 @@ import pytest
 import markovbias as mb
 from markovbias.models.table import Rows
 
-FORMAT_1 = Path(__file__).parent / "format1"
+OLD_FILES = sorted(Path(__file__).parent.glob("format*/*.npz"))
 TEXT = "the cat sat on the mat and the rat sat on the cat " * 4
 MODELS = {
     "default": lambda: mb.VLMM().fit(TEXT),
@@ -88,10 +88,10 @@ def test_a_chain_of_links_too_long_for_the_stack_is_refused(path):
         mb.load(path)
 
 
-@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.npz")), ids=lambda path: path.stem)
-def test_files_of_format_1_open_as_they_were_saved(path):
+@pytest.mark.parametrize("path", OLD_FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_files_of_every_format_open_as_they_were_saved(path):
     """These files are never written again."""
-    expected, loaded = json.loads((FORMAT_1 / "expected.json").read_text())[path.stem], mb.load(path)
+    expected, loaded = json.loads(path.with_name("expected.json").read_text())[path.stem], mb.load(path)
     if isinstance(loaded, mb.Channel):
         assert loaded.rules()[0].probability == pytest.approx(expected)
     elif isinstance(loaded, mb.SequenceClassifier):
@@ -102,8 +102,14 @@ def test_files_of_format_1_open_as_they_were_saved(path):
 
 def test_every_kind_opens_in_a_new_process(tmp_path):
     script = "import sys, markovbias as mb; print(len([mb.load(path) for path in sys.argv[1:]]))"
-    paths = list(FORMAT_1.glob("*.npz"))
-    assert int(subprocess.check_output([sys.executable, "-c", script, *paths], cwd=tmp_path)) == len(paths)
+    assert int(subprocess.check_output([sys.executable, "-c", script, *OLD_FILES], cwd=tmp_path)) == len(OLD_FILES)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in OLD_FILES if path.stem == "pairs"], ids=lambda path: path.parent.name
+)
+def test_a_channel_from_pairs_of_every_format_corrects(path):
+    assert mb.correct("Thq doctor camq to thq housq.", mb.load(path)).corrected == "The doctor came to the house."
 
 
 def test_truncated_foreign_and_newer_files(path):
@@ -115,10 +121,10 @@ def test_truncated_foreign_and_newer_files(path):
             mb.load(path)
 
     def newer(arrays):
-        header = json.loads(arrays["header"].tobytes()) | {"version": 2}
+        header = json.loads(arrays["header"].tobytes()) | {"version": 3}
         arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
 
-    for change, message in (newer, "version 2; upgrade"), (lambda arrays: arrays.pop("header"), "not a markovbias"):
+    for change, message in (newer, "version 3; upgrade"), (lambda arrays: arrays.pop("header"), "not a markovbias"):
         path.write_bytes(whole)
         rewrite(path, change)
         with pytest.raises(mb.ModelFileError, match=message):

@@ -2,13 +2,10 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from lxml import etree
 
 import markovbias as mb
-from markovbias.correction.evidence import confidence_costs
-from markovbias.correction.text import Change
 
 ALTO = """<?xml version="1.0" encoding="UTF-8"?>
 <alto xmlns="http://www.loc.gov/standards/alto/ns-v4#"><!-- a &shy; note --><Layout><Page ID="p"><TextBlock ID="b">
@@ -21,8 +18,8 @@ ALTO = """<?xml version="1.0" encoding="UTF-8"?>
 </TextLine>
 <TextLine ID="l2">
  <String ID="e" CONTENT="tainlv" SUBS_TYPE="HypPart2" SUBS_CONTENT="certainlv"/><SP/>
- <String ID="f" HPOS="70" VPOS="21" WIDTH="20" HEIGHT="9" CONTENT="bur"/><SP/>
- <String ID="g" HPOS="95" VPOS="20" WIDTH="20" HEIGHT="8" CONTENT="nt"/><SP/>
+ <String ID="f" HPOS="70" VPOS="21" WIDTH="20" HEIGHT="9" CONTENT="b"/><SP/>
+ <String ID="g" HPOS="95" VPOS="20" WIDTH="20" HEIGHT="8" CONTENT="urnt"/><SP/>
  <String ID="h" CONTENT="dovvn"/>
 </TextLine></TextBlock></Page></Layout></alto>"""
 HOCR = """<?xml version="1.0" encoding="UTF-8"?>
@@ -33,10 +30,10 @@ HOCR = """<?xml version="1.0" encoding="UTF-8"?>
  ><b>Tbe</b></span>
  <span class="ocrx_word" id="b" title="bbox 40 1 120 10">oldmill</span> <span class="ocrx_word">was</span>
  <span class="ocrx_word">cer</span>&shy;</span>
-<span class="ocr_line"><span class="ocrx_word">tainlv</span> <span class="ocrx_word" title="bbox 70 21 90 30">bur</span>
- <span class="ocrx_word" title="bbox 95 20 115 28">nt</span> <span class="ocrx_word">dovvn</span></span>
+<span class="ocr_line"><span class="ocrx_word">tainlv</span> <span class="ocrx_word" title="bbox 70 21 90 30">b</span>
+ <span class="ocrx_word" title="bbox 95 20 115 28">urnt</span> <span class="ocrx_word">dovvn</span></span>
 </p></body></html>"""
-READ, FIXED = "Tbe oldmill was cer\u00ad\ntainlv bur nt dovvn", "The old mill was cer\u00ad\ntainly burnt down"
+READ, FIXED = "Tbe oldmill was cer\u00ad\ntainlv b urnt dovvn", "The old mill was cer\u00ad\ntainly burnt down"
 REPAIRED = FIXED.replace("old mill", "oldmill")  # the corrector leaves what may be a name
 
 
@@ -49,7 +46,7 @@ def edited(path, markup, replacements):
     return etree.parse(path), mb.Page(path).text
 
 
-REPAIRS = [("be", "he"), ("dm", "d m"), ("lv", "ly"), ("r n", "rn"), ("vv", "w")]
+REPAIRS = [("be", "he"), ("dm", "d m"), ("lv", "ly"), ("b u", "bu"), ("vv", "w")]
 
 
 def test_alto(tmp_path):
@@ -63,7 +60,7 @@ def test_alto(tmp_path):
     assert boxes == {"old": ["40", "1", "30", "9"], "mill": ["80", "1", "40", "9"], "burnt": ["70", "20", "45", "10"]}
     assert len({each.get("ID") for each in words.values()}) == 8
     assert words["cer"].get("SUBS_CONTENT") == words["tainly"].get("SUBS_CONTENT") == "certainly"
-    assert [[child.text for child in words[word]] for word in ("The", "burnt", "was")] == [["Tbe"], ["bur nt"], []]
+    assert [[child.text for child in words[word]] for word in ("The", "burnt", "was")] == [["Tbe"], ["b urnt"], []]
     assert "CC" not in words["The"].attrib and words["The"].get("WC") == "0.4"
     assert [etree.QName(each).localname for each in words["old"].getparent()] == ["String", "SP"] * 4 + [
         "String",
@@ -109,17 +106,6 @@ def test_bad_pages(tmp_path, markup, message):
     (path := tmp_path / "page.xml").write_text(markup)
     with pytest.raises(ValueError, match=message):
         mb.Page(path)
-
-
-def test_trust_in_an_engine_is_learned_on_any_scale():
-    text, confidences = "x" * 1000, np.arange(1000.0)
-
-    def costs(places, scale=1):
-        return confidence_costs(text, [Change(at, at + 1, "y", 1) for at in places], scale * confidences)
-
-    assert costs(range(0, 100, 2))[-1] > 5 > 0 > costs(range(0, 100, 2))[0]
-    assert abs(costs(range(0, 1000, 5))).max() < 0.3
-    assert np.array_equal(costs([5]), costs([5], scale=0.001))
 
 
 def test_a_collection(run):

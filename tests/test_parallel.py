@@ -33,7 +33,7 @@ def verses(bible):
 def small_batches(monkeypatch):
     monkeypatch.setattr(sequences, "BATCH", 2000)
     monkeypatch.setattr(corrector_module, "_BATCH", 1000)
-    monkeypatch.setattr(corrector_module, "CHAPTER", 3000)
+    monkeypatch.setattr(corrector_module, "CHUNK", 3000)
 
 
 def test_nested_calls_share_the_threads():

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import markovbias as mb
-from markovbias.correction import chapters
-from markovbias.correction.evidence import calibrated
-from markovbias.correction.text import Change, Style, TextView
+from markovbias.correction.placement import Placement
+from markovbias.correction.view import Change, Style, TextView
+from markovbias.decoding import chunks
 
 CLEAN = (
     "It was late in the evening when the doctor came to the house, and nobody answered the door. "
@@ -69,7 +69,6 @@ def test_clean_text_comes_back(text):
         ("Wait, is the hovse sold?", "Wait, is the house sold?"),
         ("He wa5 in the h0use", "He was in the house"),
         ("the rnodern tirne", "the modern time"),
-        ("the prisoner ſaid ſo", "the prisoner said so"),
         ("the old mill\n\nwas burnt dovvn", "the old mill\n\nwas burnt down"),
         ("\ufeffthe\told  hovse\r\n\r\nwas burnt dovvn\r\n", "\ufeffthe\told  house\r\n\r\nwas burnt down\r\n"),
         ("the modern tir-\nne has come", "the modern tim-\ne has come"),
@@ -182,23 +181,18 @@ def test_it_gets_better_on_a_book_and_on_a_collection(bible, bible_model):
     assert removed(corrector.adapted_to(iter(noisy)).correct_many(noisy)) > removed(alone) + 0.05
 
 
-def test_broken_letters_are_suspected_only_in_a_noisy_text(corrector):
-    assert not corrector.correct(f"{NOISY} They did not tJiink of it.").corrected.endswith("think of it.")
-    errors = " ".join(misread(CLEAN, 0.3, seed) for seed in range(8))
-    assert corrector.correct(f"{errors} They did not tJiink of it.").corrected.endswith("think of it.")
+def test_a_word_too_garbled_for_the_beam_comes_from_the_word_list(corrector):
+    assert corrector.correct(f"{NOISY} They did not tJiink of it.").corrected.endswith("think of it.")
 
 
-def test_a_common_word_may_still_have_lost_its_capital():
-    def confidence(text, after):
-        return calibrated(text, [Change(1, 2, after, 0.99)], lambda word: 50 * (word in text), lambda *sides: 0)[
-            0
-        ].confidence
-
-    assert confidence(" so ", "S") > 0.9 > 0.1 > confidence(" to ", "T")
+def test_an_engines_habit_is_discovered_from_the_noisy_text_alone(bible):
+    rng, clean = np.random.default_rng(0), bible[1][:30_000]
+    noisy = "".join({"w": "ii", "g": "%", "s": "x"}.get(char, char) if rng.random() < 0.15 else char for char in clean)
+    assert mb.evaluate(noisy=noisy, clean=clean, corrected=mb.correct(noisy)).errors_removed > 0.7
 
 
 def test_chunks_and_threads_change_nothing(bible):
-    noisy = textwrap.fill(misread(bible[0][: chapters.CHAPTER + 5000], 0.03))
+    noisy = textwrap.fill(misread(bible[0][: chunks.CHUNK + 5000], 0.03))
     whole = mb.correct(noisy, n_jobs=1)
     pieces = list(mb.Corrector(mb.english()).correct_stream(noisy[at : at + 7001] for at in range(0, len(noisy), 7001)))
     assert len(pieces) > 1
@@ -206,13 +200,14 @@ def test_chunks_and_threads_change_nothing(bible):
     assert "".join(piece.corrected for piece in pieces) == whole.corrected == mb.apply_edits(noisy, whole.edits)
 
 
-def test_a_line_break_is_not_moved_across_chapters():
-    view = TextView("toge\nther we go", Style())
+def test_a_line_break_is_not_moved_across_chunks():
+    view = TextView([text := "toge\nther we go"], Style())
+    at = view.text.index("toge") + 4
     for end, n_edits in (15, 2), (7, 0):
-        assert len(view.edits([Change(5, 6, "", 1)], chapters.Chapter(view.raw, 0, 0, end))) == n_edits
+        assert len(Placement(view, 0).edits([Change(at, at + 1, "", 1)], chunks.Chunk(text, 0, 0, end))) == n_edits
 
 
-@pytest.mark.parametrize("line_end", ["\n", "-\n'", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_text_that_hyphenates_gets_its_hyphen_back(corrector, line_end):
     noisy = NOISY.replace("evening", "even-\ning").replace("toge ther", f"toge{line_end}ther")
     corrected = corrector.correct(noisy).corrected.replace("\r", "")

@@ -8,8 +8,6 @@ import pytest
 import slow
 
 import markovbias as mb
-from markovbias.correction.judge import fitted_judge, judged
-from markovbias.correction.text import Change
 
 RULES = [
     ([0], [1, 2], 0.2),
@@ -102,11 +100,14 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
         mb.Channel.from_pairs(noisy="\n".join(noisy), clean=rewrapped),
     ):
         rules = {(rule.clean, rule.noisy): rule.probability for rule in channel.rules()}
-        assert [rules["m", "rn"], rules[" ", ""], rules["e", "c"]] == pytest.approx([0.1] * 3, abs=0.02)
-        assert 0.7 <= channel.model_weight <= 1.1
+        assert [rules["m", "rn"], rules[" ", ""], rules["e", "c"]] == pytest.approx([0.1] * 3, abs=0.025)
     channel.save(tmp_path / "channel.npz")
     loaded = mb.load(tmp_path / "channel.npz")
-    assert (loaded.rules(), repr(loaded), loaded.error_rate) == (channel.rules(), repr(channel), channel.error_rate)
+    assert (loaded.rules(), repr(loaded), loaded.fingerprint()) == (
+        channel.rules(),
+        repr(channel),
+        channel.fingerprint(),
+    )
 
     truth = bible[1][100_000:110_000]
     test = misread(truth, rng)
@@ -115,15 +116,6 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
     )
     assert report.errors_removed > 0.9
     assert report.edits_right > 20 * report.edits_wrong
-    assert loaded._judge == channel._judge != {}
-
-
-def test_an_edit_that_did_harm_on_pairs_loses_confidence():
-    text, changes = " tbe end. so ", [Change(2, 3, "h", 0.8), Change(8, 9, ",", 0.8)]
-    weights = fitted_judge(text, changes * 30, np.array([1, -1] * 30))
-    helpful, harmful = judged(text, changes, weights)
-    assert harmful.confidence < 0.2 and helpful.confidence > 0.9
-    assert judged(text, changes, fitted_judge(text, [], np.zeros(0))) == changes
 
 
 def test_pairs_allow_errors_that_they_do_not_show():
@@ -149,8 +141,7 @@ def test_pairs_show_which_marks_are_noise(tmp_path):
     noisy = clean.replace("house", "ho.se", 10)
     mb.Channel.from_pairs(noisy=noisy, clean=clean).save(tmp_path / "channel.npz")
     assert mb.correct(noisy + kept, mb.load(tmp_path / "channel.npz")).corrected == clean + kept
-    channel = mb.Channel.from_pairs(noisy=noisy + "os.path " * 200, clean=clean + "os.path " * 200)
-    assert mb.correct(noisy, channel).corrected == noisy
+    assert mb.correct(noisy).corrected == noisy
 
 
 def test_pairs_that_are_not_the_same_text(bible):

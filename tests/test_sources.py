@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import lzma
 import os
 import subprocess
 import sys
@@ -179,6 +180,80 @@ def test_times_that_say_nothing_of_the_order():
     for cells, message in (("01/02/2024", "02/01/2024"), "day or the month"), (("1", "soon"), "'soon'"):
         with pytest.raises(ValueError, match=message):
             read("event,at\na,{}\nb,{}\n".format(*cells), column="event", order_by="at")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("[09/Oct/2023:13:55:36 +0000]", "[10/Oct/2023:01:02:03 +0000]"),
+        ("31DEC2023", "02JAN2024"),
+        ("2024年2月9日", "2024年10月1日"),
+        ("2024-01-01 10:00:00.000000101", "2024-01-01 10:00:00.000000102"),
+        ("13.02.2024 9.05", "13.02.2024 10.15"),
+    ],
+)
+def test_times_as_tools_write_them(earlier, later):
+    assert read(f"event,at\nb,{later}\na,{earlier}\n", column="event", order_by="at").sequences == [["a", "b"]]
+
+
+def test_times_that_may_run_over_midnight_are_refused():
+    with pytest.raises(ValueError, match="left out"):
+        read("event,at\na,23:58\nb,23:59\nc,00:01\n", column="event", order_by="at")
+
+
+def test_a_gap_does_not_hide_a_column_of_times():
+    rows = "".join(f"e{day},2024-01-{day:02}\n" for day in range(28, 0, -1))
+    with pytest.raises(ValueError, match="order"):
+        read(f"event,at\nfirst,NA\n{rows}", column="event")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "user,event\n1,a\nuser,event\n1,b\n",
+        "| user | event |\n|---|---|\n| 1 | a |\n| 1 | b |\n",
+        '"user" "event"\n1 "a"\n1 "b"\n',
+    ],
+    ids=["joined", "markdown", "R"],
+)
+def test_tables_as_people_save_them(table):
+    assert read(table, column="event").sequences == [["a", "b"]]
+
+
+def test_sequence_files_that_were_joined_pasted_or_packed_twice():
+    for odd, usual in (
+        (f"\ufeff{FASTA}\ufeff{FASTA}", FASTA * 2),
+        (FASTA.replace("\nACG", "\n  1 ACG").replace("\nGGT", "\n 11 GGT"), FASTA),
+        (f"{FASTQ}\n{FASTQ}", FASTQ * 2),
+        (gzip.compress(gzip.compress(FASTA.encode())), FASTA),
+    ):
+        assert read(odd).sequences == read(usual).sequences
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('{"text": "one"}\n{"text": "two"}\n', "JSON"),
+        (">P1;CRAB\nAlpha crystallin\nMDITIHNPLIRRPLFSWLAP*\n", "PIR"),
+        ("2 10\none       ACGTACGTAC\ntwo       ACGTACGTTC\n", "PHYLIP"),
+        (">hairpin\nGGGAAACCC\n(((...)))\n", "dot-bracket"),
+    ],
+)
+def test_formats_that_could_pass_for_text_or_fasta(content, name):
+    with pytest.raises(ValueError, match=name):
+        read(content)
+
+
+@pytest.mark.parametrize(("suffix", "unpack"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_an_output_is_packed_as_its_name_says(run, suffix, unpack):
+    Path("in.txt").write_text("the rnodern tirne")
+    run("correct", "in.txt", "-o", f"out.{suffix}")
+    assert unpack.decompress(Path(f"out.{suffix}").read_bytes()) == b"the modern time"
+
+
+def test_a_lost_ligature_is_no_sign_of_another_encoding(run):
+    Path("in.txt").write_text("It was the \0rst o\0cer of the ship.")
+    assert run("correct", "in.txt")[1] == "It was the first officer of the ship."
 
 
 def test_arpa_as_other_toolkits_write_it(run):

@@ -28,6 +28,7 @@ cdef struct Step:
 cdef struct Node:
     index_t position
     index_t best_step
+    double cost               # of the best path to it
     double forward, backward  # log masses, relative to the best paths
 
 

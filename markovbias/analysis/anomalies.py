@@ -37,8 +37,8 @@ def surprise(model: Model, sequence: Input, window: int = 1) -> Surprise:
     """How unexpected each symbol of one sequence is. A model with marks has one more, for the end."""
     require_count("window", window)
     codes = model.alphabet_.encode_one(sequence, finished=True).codes
-    costs, depths = np.zeros(len(codes)), model._context_depths(codes)
-    model._price(codes, costs.__setitem__, model.n_jobs, False)
+    costs, depths = np.zeros(len(codes)), model.context_depths(codes)
+    model.price_codes(codes, costs.__setitem__, model.n_jobs, False)
     means = np.empty(max(len(codes) - window + 1, 0))
 
     def average(block: slice) -> None:
@@ -64,14 +64,14 @@ def anomalies(
     labels = range(len(sequences)) if names is None else column(names, len(sequences), "names")
     if window is None:
         counted, lengths = sequences.counts(), np.diff(bounds) - 1 - model.alphabet_.marks
-        means = -model._log_likelihoods(sequences, client) / counted.clip(1)
+        means = -model.coded_log_likelihoods(sequences, client) / counted.clip(1)
         worst = [i for i in largest(np.where(counted, means, -np.inf), top).tolist() if counted[i]]
         return [Anomaly(str(labels[i]), 0, int(lengths[i]), float(means[i])) for i in worst]
 
     require_count("window", window)
     require(client is None, "a cluster ranks whole sequences; look for windows without one")
     codes, n_candidates = sequences.codes, 2 * top * window  # each span that is found rules out fewer than 2 windows
-    costs = model._costs(codes, model.n_jobs)
+    costs = model.code_costs(codes, model.n_jobs)
 
     def candidates(block: slice) -> tuple[Array, Array]:
         means, covered = _window_means(codes, costs, window, block), codes[block.start : block.stop + window - 1]

@@ -53,7 +53,7 @@ def chaos_game(
     codes = np.concatenate([np.empty(0, np.int32), *(part[part != _SKIPPED] for part in parts)])
     dynamics = FractalDynamics(vertices, dividing_ratio if ratio is None else ratio)
     points, done = np.empty((np.count_nonzero(codes >= 0), dynamics.n_units), np.float32), 0
-    for block, states in dynamics._blocks(codes):
+    for block, states in dynamics.state_blocks(codes):
         shown = states.compress(codes[block] >= 0, axis=0)
         points[done : done + len(shown)], done = shown, done + len(shown)
     return points

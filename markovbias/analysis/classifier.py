@@ -45,7 +45,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         """Sets `classes_`, `class_priors_` and `models_`."""
         template = VLMM() if self.model is None else self.model
         require(isinstance(template, Learner), f"model must be a model such as VLMM(), not {template!r}")
-        alphabet, sequences = template._encode(X, many=True)
+        alphabet, sequences = template.encode_training(X, many=True)
         labels = read_labels(y, len(sequences))
         items = np.arange(len(labels)) if sample_weight is None else repeated(sample_weight, len(labels))
         classes, which = np.unique(labels[items], return_inverse=True)
@@ -60,7 +60,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         for number, label in enumerate(classes.tolist()):
             members = sequences.take(items[which == number])
             require(members.codes.max() >= 0, f"the class {label!r} has only empty sequences")
-            models.append(template._fitted_copy(alphabet, members))
+            models.append(template.fitted_copy(alphabet, members))
         self.classes_, self.class_priors_, self.models_ = classes, priors, models
         return self
 
@@ -109,7 +109,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
                 require(symbols.many, "there are no sequences")
                 yield from first.alphabet_.encode(symbols, n_jobs=first.n_jobs).batches(most)
 
-        models = [model._frozen() for model in self.models_]
+        models = [model.frozen() for model in self.models_]
         work = partial(_log_posteriors, models, self.class_priors_, first.n_jobs if client is None else 1)
         with reporting(first.progress, total or None, "classifying") as advance:
             for rows in map_on(client, work, batches(), first.n_jobs):
@@ -123,7 +123,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         tags.estimator_type, tags.classifier_tags, tags.target_tags.required = "classifier", ClassifierTags(), True
         return tags
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         given = self.priors if isinstance(self.priors, str) else np.asarray(self.priors).tolist()
         return {
             "classes": self.classes_.tolist(),
@@ -133,7 +133,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
         }
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         models, classes = record["models"], np.array(record["classes"])
         require(
             all(isinstance(model, Learner) and model.alphabet_ == models[0].alphabet_ for model in models),
@@ -143,7 +143,7 @@ class SequenceClassifier(Estimator, Storable, kind="classifier"):
             classes.shape == (len(models),) and checked_floats(record, "class_priors", classes.shape).min() >= 0,
             "the classes are wrong",
         )
-        classifier = cls(models[0]._unfitted_copy(), priors=record["priors"])
+        classifier = cls(models[0].unfitted_copy(), priors=record["priors"])
         classifier.classes_, classifier.class_priors_, classifier.models_ = classes, record["class_priors"], models
         return classifier
 

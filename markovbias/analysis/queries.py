@@ -48,7 +48,7 @@ def continuations(model: Model, context: Input = (), length: int = 5, n: int = 5
             found.append((alphabet.decode(np.array(codes[: len(codes) - ended], int)), float(np.exp(-cost))))
         elif n_expanded[len(codes)] < most:
             n_expanded[len(codes)] += 1
-            probabilities = model._distribution_after(np.append(history, np.array(codes, np.int32)))
+            probabilities = model.distribution_after(np.append(history, np.array(codes, np.int32)))
             best = largest(probabilities, min(most, int(np.count_nonzero(probabilities))))
             push_next(codes, zip((cost - np.log(probabilities[best])).tolist(), best.tolist()))
         elif alphabet.end is None:
@@ -88,6 +88,6 @@ def distance(a: Model, b: Model, length: int = 50_000, random_state: Seed = 0) -
 
 
 def _long_run(model: Model, length: int, seed: int | None) -> Sequences:
-    codes = np.concatenate(list(model._draw(length, model._belief(), seed, 1, len(model.alphabet_))))
+    codes = model.draw_codes(length, seed)
     starts = np.append(0, np.flatnonzero(codes == model.alphabet_.end) + 1)
     return Sequences(np.insert(codes, starts, START), np.append(starts + np.arange(len(starts)), length + len(starts)))

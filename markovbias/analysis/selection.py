@@ -8,13 +8,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..data.sequences import Input
+from ..data.sequences import Input, Sequences
+from ..models.copies import origins
 from ..models.selection import divergences, greatest_below
 from ..models.trie import Trie
 from ..models.tuning import counts_in
 from ..models.vlmm import VLMM
 from ..runtime.arrays import Array, owners
 from ..runtime.errors import require, require_choice, require_count
+
+_LONGEST_PERIOD = 500
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,12 @@ def select_cutoff(
     require_count("n_folds", n_folds, minimum=2, maximum=1000)
     require("cutoff" not in params, "the cutoff is what is chosen; min_cutoff bounds it")
     template = VLMM(**params)
-    alphabet, sequences = template._encode(X)
+    alphabet, sequences = template.encode_training(X)
     n_symbols, length = len(alphabet), max(sequences.n_symbols, 2)
     penalty = (n_symbols - 1) * (math.log(length) if criterion == "bic" else 2)  # for each context
     least = penalty / 4 if min_cutoff is None else min_cutoff
-    grown = template.set_params(cutoff=least)._fitted_copy(alphabet, sequences)
-    trie, selected = grown._trie, grown._selected
+    grown = template.set_params(cutoff=least).fitted_copy(alphabet, sequences)
+    trie, selected = grown.trie_, grown.selected_
 
     gains = np.where(selected, trie.totals() * divergences(trie, 0), -1)
     lasting = greatest_below(trie, gains)
@@ -68,7 +71,7 @@ def select_cutoff(
     log_likelihoods = root @ np.log(root / root.sum()) + _sums_above(cutoffs, lasting[1:], gains[1:])
     n_contexts = 1 + _sums_above(cutoffs, lasting[1:], selected[1:]).astype(int)
     if criterion == "cv":
-        scores = _held_out_costs(grown, sequences.codes, cutoffs, n_folds) / length / alphabet.log_size
+        scores = _held_out_costs(grown, sequences, cutoffs, n_folds) / length / alphabet.log_size
     else:
         # The cutoff at which a node has all its children, and predicts nothing.
         full_from = np.full(trie.n_states, np.inf)
@@ -79,7 +82,7 @@ def select_cutoff(
     cutoff = float(cutoffs[scores.argmin()])
     kept = selected & (lasting >= cutoff)
     kept[0] = True
-    model = grown._with_contexts(kept).set_params(cutoff=cutoff)
+    model = grown.with_contexts(kept).set_params(cutoff=cutoff)
     return Selection(model, criterion, cutoffs, n_contexts, log_likelihoods, scores)
 
 
@@ -89,13 +92,19 @@ def _sums_above(cutoffs: Array, keys: Array, values: Array) -> Array:
     return np.cumsum(np.bincount(first_reached, values, len(cutoffs) + 1)[:-1])
 
 
-def _held_out_costs(model: VLMM, codes: Array, cutoffs: Array, n_folds: int) -> Array:
-    """Each fold is subtracted from the counts. On it, a node saves what it predicts better than its suffix."""
-    trie, gamma = model._trie, model._gamma
-    retrace, state_of = partial(trie.retrace, codes, model._end), owners(trie.first)
+def _held_out_costs(model: VLMM, sequences: Sequences, cutoffs: Array, n_folds: int) -> Array:
+    """Each fold is subtracted from the counts. On it, a node saves what it predicts better than its suffix.
+
+    A copy is in its original's fold, unless the data is nothing but a short period.
+    """
+    trie, gamma, codes = model.trie_, model.gamma_, sequences.codes
+    origin, rank = origins(sequences, trie.n_symbols), np.arange(len(codes))
+    if origin is not None and np.count_nonzero(origin == rank) > _LONGEST_PERIOD:
+        rank = np.cumsum(origin == rank).take(origin) - 1
+    retrace, state_of = partial(trie.retrace, codes, model.end_code), owners(trie.first)
     costs = np.zeros(len(cutoffs))
-    for begin, end in pairwise(np.linspace(0, len(codes), n_folds + 1, dtype=int).tolist()):
-        held = counts_in(trie, retrace, begin + np.flatnonzero(codes[begin:end] >= 0), model.n_jobs)
+    for begin, end in pairwise(np.linspace(0, rank.max() + 1, n_folds + 1, dtype=int).tolist()):
+        held = counts_in(trie, retrace, np.flatnonzero((begin <= rank) & (rank < end) & (codes >= 0)), model.n_jobs)
         rest: Trie = replace(trie, count=trie.count - held)
         totals = rest.totals()
         gains = np.where(totals >= (model.min_count or 2), totals * divergences(rest, 0), -1)

@@ -12,11 +12,11 @@ from ..runtime.arrays import Array
 def on_either_strand(models: Sequence[Model], sequences: Sequences, n_jobs: int | None) -> Array:
     """Each model's log-likelihood of each sequence. DNA is as likely to come from either strand."""
     alphabet = models[0].alphabet_
-    totals = np.array([model._totals(sequences, n_jobs) for model in models])
+    totals = np.array([model.sequence_totals(sequences, n_jobs) for model in models])
     if alphabet.has_strands:
         other = _other_strand(sequences, alphabet.marks)
         for model, row in zip(models, totals):
-            row[:] = np.logaddexp(row, model._totals(other, n_jobs)) - np.log(2)
+            row[:] = np.logaddexp(row, model.sequence_totals(other, n_jobs)) - np.log(2)
     return totals
 
 

@@ -1,5 +1,6 @@
 """The command line: it parses arguments and prints, and has no logic of its own."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in [name for name, verbs in _MODULES.items() if argv and argv[0] in verbs] or _MODULES:
         import_module(f".{module}", __name__).add_commands(commands)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack some symbols of a model
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         refuse_overwriting(args)
         args.run(args)

@@ -10,8 +10,7 @@ import markovbias as mb
 
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
-from ..correction.edits import Correction
-from ..correction.english import english
+from ..decoding.edits import Correction
 from ..formats.sources import Source, opened
 from ..formats.text import write_text
 from ..models.base import Model
@@ -160,8 +159,10 @@ def _add_corrector_options(parser: Parser) -> None:
     noise.add_argument("--noise", type=float, metavar="RATE", help="the paper's uniform substitutions")
     parser.add_argument("--min-confidence", type=float, metavar="P", help="leave out edits below this")
     parser.add_input("--words", action="append", default=[], help="words to leave alone, and to correct towards")
-    parser.add_input("--sample", action="append", default=[], help="clean text of the same kind")
+    parser.add_input("--sample", action="append", default=[], help="clean text of the same kind, to adapt to")
     parser.add_argument("--protect", action="append", default=[], metavar="REGEX", help="leave its matches alone")
+    parser.add_argument("--normalize", action="store_true", help="also write each long s and ligature as its letters")
+    parser.add_argument("--join-hyphens", action="store_true", help="also rejoin words broken across lines and pages")
     parser.add_argument("--search", choices=["beam", "viterbi"], default="beam")
     parser.add_argument("--beam-width", type=int, metavar="N")
     parser.add_argument("--automaton", action="store_true", help="decode a prediction machine through its automaton")
@@ -170,7 +171,7 @@ def _add_corrector_options(parser: Parser) -> None:
 
 
 def _corrector(args: Args) -> Corrector:
-    model = load_as(Model, args.model) if args.model else english()
+    model = load_as(Model, args.model) if args.model else None
     if (args.automaton or args.search == "viterbi") and isinstance(model, mb.PredictionMachine):
         model = model.to_automaton()
     return Corrector(
@@ -180,6 +181,8 @@ def _corrector(args: Args) -> Corrector:
         words=[word for path in args.words for word in read_page_text(path, args.encoding).split()],
         sample="\n".join(read_page_text(path, args.encoding) for path in args.sample),
         protect=args.protect,
+        normalize=args.normalize,
+        join_hyphens=args.join_hyphens,
         search=args.search,
         beam_width=args.beam_width,
         **run_options(args),

@@ -89,7 +89,7 @@ def score(args: Args) -> None:
     for path, records in zip(args.files, files):
         require(any(records.sequences), f"{path} has no symbols to score")
     sequences = alphabet.encode(joined(files).sequences, n_jobs=args.jobs)
-    lengths, totals = sequences.counts(), model._log_likelihoods(sequences, args.scheduler)
+    lengths, totals = sequences.counts(), model.coded_log_likelihoods(sequences, args.scheduler)
     names = [name for records in files for name in records.names] if args.each else args.files
     if not args.each:
         firsts = bounds_of(np.array([len(records.names) for records in files]))[:-1]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..data.containers import each_text
 from ..runtime.errors import require
-from .text import Style, TextView
+from .view import as_read
 
 _PIECE = 2**12
 _ANCHOR = 24
@@ -50,8 +50,8 @@ def aligned_pieces(noisy: str | Iterable[str], clean: str | Iterable[str]) -> li
     """Matching pieces as the search would see them. A few that do not match are left out; many are an error."""
     from rapidfuzz.distance import Levenshtein
 
-    pairs, style = matched_texts(noisy, clean), Style()
-    texts = (TextView("\n".join(side), style).text for side in zip(*pairs or [("", "")]))
+    pairs = matched_texts(noisy, clean)
+    texts = (as_read("\n".join(side)) for side in zip(*pairs or [("", "")]))
     matching, n_read, n_unmatched = [], 0, 0
     for piece in pieces(*texts):
         length, most = max(map(len, piece)), int(_MAX_ERROR_RATE * max(map(len, piece)))

@@ -47,4 +47,4 @@ class Cache:
         return Cache(main, table.cells, by_offset)
 
     def machine(self) -> Machine:
-        return MixtureMachine(self.main._machine(), self.cells, self.rest)
+        return MixtureMachine(self.main.machine(), self.cells, self.rest)

@@ -1,19 +1,24 @@
 """How clean symbols become noisy ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.alphabet import Alphabet
-from ..runtime.blocks import Progress
+from ..data.containers import is_table, plain
+from ..data.sequences import code_points, text_of
+from ..decoding.rules import MAX_SPAN, RuleSet
+from ..runtime.blocks import Progress, reporting
 from ..runtime.errors import require, require_choice
-from ..runtime.storage import Record, Storable
+from ..runtime.storage import Record, Storable, checked_integers
+from .alignment import aligned_pieces
 from .glyphs import accented_letters
-from .ruleset import MAX_SPAN, RuleSet
+from .prior import MIN_CONFIDENCE, shipped_prior
+from .ranker import Ranker
 
 
 class Rule(NamedTuple):
@@ -29,15 +34,14 @@ class Channel(Storable, kind="channel"):
     """A model of noise. Make one with a class method, and give it to a `Corrector`."""
 
     _rules: RuleSet | None
-    # "plain" is decoded symbol for symbol, as in the paper. The others get the care that real text needs, and a "loss"
-    # strips symbols at a rate that each document shows for itself.
-    _style: Literal["plain", "text", "loss"] = "plain"
+    # "plain" is decoded symbol for symbol, as in the paper. The others get the care that real text needs. "text" is
+    # exact, a "loss" strips symbols at a rate that each document shows, and one "learned" from pairs is only a start.
+    _style: Literal["plain", "text", "loss", "learned"] = "plain"
     _uniform_rate: float = 0
     model_weight: float = 1
     min_confidence: float = 0
-    error_rate: float = 0  # the misread letters per character that a draft finds in text like the pairs
-    _false_marks: frozenset[str] = frozenset()  # see `protection.false_marks`
-    _judge: Mapping[str, float] = field(default_factory=dict)  # see `judge.fitted_judge`
+    _ranker: Ranker | None = None
+    _clean_text: str = ""
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
@@ -74,7 +78,9 @@ class Channel(Storable, kind="channel"):
         """Each rule is (clean, noisy, probability), such as `("m", "rn", 0.01)`. A side has up to three symbols."""
         table: dict[tuple[tuple[Any, ...], tuple[Any, ...]], float] = {}
         changed: defaultdict[Any, float] = defaultdict(float)
-        for rule in rules:
+        require(isinstance(rules, Iterable), f"expected a list of rules, not {type(rules).__name__}")
+        rows: Iterable[Any] = plain(rules) if is_table(rules) else rules
+        for rule in rows:
             require(len(rule) == 3, f"a rule is (clean, noisy, probability), not {rule!r}")
             clean, noisy, probability = tuple(rule[0]), tuple(rule[1]), float(rule[2])
             require(max(len(clean), len(noisy)) <= MAX_SPAN, f"the rule {rule!r} has over {MAX_SPAN} symbols on a side")
@@ -100,13 +106,16 @@ class Channel(Storable, kind="channel"):
         n_jobs: int | None = None,
         progress: Progress = False,
     ) -> "Channel":
-        """Learn the rules, the model's weight and the confidence gate from corrected text.
+        """Learn the rules from corrected text, and fine-tune the ranker. The channel keeps the clean side, as a sample.
 
         Give two texts, or two lists of matching lines or pages. Line breaks need not agree.
         """
-        from .pairs import learn_channel
+        from .pairs import N_FOLDS, taught
 
-        return learn_channel(noisy, clean, n_jobs, progress)
+        with reporting(progress, N_FOLDS, "learning") as advance:
+            teaching = taught(shipped_prior(), aligned_pieces(noisy, clean), n_jobs, advance)
+        rules = teaching.confusions.rule_set()
+        return cls(rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_text)
 
     @classmethod
     def lost_spaces(cls) -> Self:
@@ -129,28 +138,37 @@ class Channel(Storable, kind="channel"):
     def __repr__(self) -> str:
         if self._rules is None:
             return f"Channel.uniform({self._uniform_rate})"
-        settings = f"model weight {self.model_weight:g}, least confidence {self.min_confidence:g}"
-        return f"<Channel of {len(self._rules.clean):,} rules, {settings}>"
+        sample = f", with {len(self._clean_text):,} characters of clean text" * bool(self._clean_text)
+        return f"<Channel of {len(self._rules.clean):,} rules, least confidence {self.min_confidence:g}{sample}>"
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         settings = {
             "style": self._style,
-            "model_weight": self.model_weight,
-            "min_confidence": self.min_confidence,
-            "error_rate": self.error_rate,
-            "false_marks": sorted(self._false_marks),
-            "judge": list(self._judge.items()),
+            "model_weight": float(self.model_weight),
+            "min_confidence": float(self.min_confidence),
+            "ranker": self._ranker and self._ranker.to_record(),
+            "clean_text": code_points(self._clean_text).astype(np.int32),
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         if record["rules"] is None:
             return cls.uniform(record["uniform_rate"])
-        require_choice("the style", record["style"], "plain", "text", "loss")
-        weight, gate, rate = (float(record[name]) for name in ("model_weight", "min_confidence", "error_rate"))
-        require(0.01 <= weight <= 100 and 0 <= gate <= 1 and 0 <= rate <= 1, "a setting is out of range")
-        marks = frozenset(filter(None, map(str, record.get("false_marks", ()))))
-        judge = {str(name): float(value) for name, value in record.get("judge", ())}
-        require(all(abs(value) <= 100 for value in judge.values()), "a weight is out of range")
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, rate, marks, judge)
+        if "error_rate" in record:
+            record = _from_format_1(record)
+        require_choice("the style", record["style"], "plain", "text", "loss", "learned")
+        weight, gate = float(record["model_weight"]), float(record["min_confidence"])
+        require(0.01 <= weight <= 100 and 0 <= gate <= 1, "a setting is out of range")
+        ranker = record["ranker"] and Ranker.from_record(record["ranker"])
+        require(
+            not ranker or {*ranker.features} <= {*shipped_prior().ranker.features}, "the ranker's features are unknown"
+        )
+        clean_text = text_of(checked_integers(record, "clean_text", below=0x110000))
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_text)
+
+
+def _from_format_1(record: Record) -> Record:
+    """Only a channel from pairs had an error rate. Its gate was for confidences that the ranker has replaced."""
+    learned = {"style": "learned", "min_confidence": MIN_CONFIDENCE} if record["error_rate"] else {}
+    return record | {"ranker": None, "clean_text": np.empty(0, np.int32)} | learned

@@ -8,9 +8,9 @@ from itertools import accumulate
 from typing import Any
 
 from ..data.containers import plain
+from ..decoding.edits import Correction, Edit
 from ..runtime.errors import require
 from .alignment import aligned_pieces, differences, matched_texts, pieces
-from .edits import Correction, Edit
 
 _WINDOW = 8
 
@@ -79,10 +79,8 @@ def edit_gains(noisy: str, clean: str, edits: Iterable[Edit]) -> list[int]:
 
     gains = []
     for edit in edits:
-        (a, c), (b, d) = (
-            matching(max(edit.start - _WINDOW, 0), False),
-            matching(min(edit.end + _WINDOW, len(noisy)), True),
-        )
+        a, c = matching(max(edit.start - _WINDOW, 0), False)
+        b, d = matching(min(edit.end + _WINDOW, len(noisy)), True)
         edited = noisy[a : edit.start] + edit.after.replace("\n", " ") + noisy[edit.end : b]
         gains.append(Levenshtein.distance(noisy[a:b], clean[c:d]) - Levenshtein.distance(edited, clean[c:d]))
     return gains

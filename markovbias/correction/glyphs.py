@@ -16,28 +16,23 @@ _LOOK_ALIKES = {
 }
 # What a letter may be read as, where the reverse would invent a digit, a mark or a broken glyph.
 _MISREADINGS = {
-    10.0: "I |  s ſ  fi ﬁ  fl ﬂ  ff ﬀ  ffi ﬃ  ffl ﬄ",
+    10.0: "I |  fi \ufffd  fl \ufffd  ff \ufffd  ffi \ufffd  ffl \ufffd",
     1.0: "o 0  O 0  l 1  I 1  i 1  s 5  S 5  S 8  s 8  l !  l |  s f  Þ p  Þ J>  Þ f>  Þ |>",
     0.3: """B 8  b 6  G 6  g 9  z 2  Z 2  s 3  e 3  a 4  e 6  é 6  ó 6  i !  I !  l ]  I [  l /  c (  e €  E £  S $  s §
         t +  m ra  m tn  m ui  n ti  d il  H Il  M NI  é c  æ ce""",
 }
+# A letter in a number, and a ligature that a PDF's text has lost or has set apart.
+_IN_NUMBERS = "0 O  0 o  1 l  1 I  5 S  8 B"
+_LIGATURES = ["ff", "fi", "fl", "ffi", "ffl"]
 _ACCENT_WEIGHT = 0.5
 _CASE_WEIGHT = 0.1
 _SAME_SHAPE_IN_BOTH_CASES = "cosuvwxzpkyjíóöþ"
 _STROKED = dict(zip("łŁđĐøØħĦıŧŦ", "lLdDoOhHitT"))
 
-NOISE = frozenset("ſﬁﬂﬀﬃﬄ0123456789|")
-"""Symbols that may be edited even if the model has never seen them. Any other such symbol is left alone."""
-
 
 def base_letter(letter: str) -> str:
     """The letter without its accents."""
     return _STROKED.get(letter) or unicodedata.normalize("NFD", letter)[0]
-
-
-def is_shrunk_capital(clean: str, noisy: str) -> bool:
-    """Whether a capital was read as a small letter that differs from it only in size."""
-    return len(noisy) == 1 and noisy in _SAME_SHAPE_IN_BOTH_CASES and clean == noisy.upper()
 
 
 @cache
@@ -62,6 +57,10 @@ def _listed_confusions() -> Iterator[tuple[str, str, float]]:
         for weight, pairs in table.items():
             for clean, noisy in zip(pairs.split()[::2], pairs.split()[1::2]):
                 yield from [(clean, noisy, weight), (noisy, clean, weight)][: 1 + both_ways]
+    yield from ((digit, letter, 1.0) for digit, letter in zip(_IN_NUMBERS.split()[::2], _IN_NUMBERS.split()[1::2]))
+    for ligature in _LIGATURES:
+        apart = [f" {ligature}", f"{ligature} "] if len(ligature) == 2 else []
+        yield from ((ligature, noisy, 3.0) for noisy in (" ", "", *apart))
     for letter in _SAME_SHAPE_IN_BOTH_CASES:
         yield from ((clean, noisy, _CASE_WEIGHT) for clean, noisy in permutations(letter + letter.upper()))
 

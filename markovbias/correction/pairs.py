@@ -1,127 +1,125 @@
-"""Learning a channel from noisy text and its correction."""
+"""Learning from corrected text: the channel by counting, and the ranker by trying it on held-out pairs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from string import printable
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
+from ..data.sequences import code_points
+from ..decoding.chunks import Chunk
+from ..decoding.edits import Edit
+from ..decoding.rules import MAX_SPAN
+from ..languages.lexicon import WORD
 from ..models.vlmm import VLMM
-from ..runtime.blocks import Progress, reporting
-from .alignment import aligned_pieces, differences
-from .channel import Channel
-from .corrector import Corrector
+from .alignment import differences
+from .assembly import Teaching, assembled, is_english
+from .confusions import ConfusionCounts, Spelling
 from .evaluation import edit_gains
-from .glyphs import look_alikes
-from .judge import fitted_judge, judged
-from .prior import MIN_CONFIDENCE, MODEL_WEIGHT
-from .protection import false_marks
-from .ruleset import MAX_SPAN, RuleSet
-from .ruletable import is_misreading
-from .tallies import VISIBLE_SHARE, substring_counts
-from .text import Change
+from .pipeline import Pipeline
+from .predictor import MAX_SAMPLE
+from .prior import Prior
+from .ranker import Examples
+from .view import as_read
+from .vocabulary import Experience, Vocabulary
 
-_WEIGHTS = (0.8, 0.9, 1.0)
-_GATES = np.arange(0.5, 0.96, 0.05).round(2)
-_LEAST_TO_CALIBRATE = 16  # pieces
-_MOST_HELD_OUT, _RUN = 64, 4
-_HARM = 1.2  # a wrong edit counts extra, since it also falls on clean text
-_DISCOUNT, _LONG_DISCOUNT = 0.6, 0.85
-_LEAST_LONG_LOSS = 4  # a rule for lost characters is tried at every position, so it has to earn its time
-_LEAST_UNSEEN = 2e-6  # a rarer rule would hardly ever win, and it slows the search
-_MOST_SOURCES, _MOST_UNSEEN = 2**8, 2**16  # thousands of characters would give millions of such rules
+Pairs = Sequence[tuple[str, str]]
+"""Matching pieces of noisy and clean text."""
+
+N_FOLDS = 3
+_MOST_HELD_OUT = 2**17  # characters in a fold
+_RUN = 4  # pieces that are held out together, since neighbours share their names
+_FLOOR = 0.4  # of the prior, since the pages to come may be printed otherwise than these
+_LEAST_LONG_LOSS = 4  # a rule for several lost characters is tried at every position, so it has to earn its time
 _LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
+_FINE_TUNING = {"rate": 5e-4, "pull": 2.0, "batch": 512}
+_EPOCHS = 5
 
 
-def learn_channel(
-    noisy: str | Iterable[str], clean: str | Iterable[str], n_jobs: int | None, progress: Progress
-) -> Channel:
-    with reporting(progress, len(_WEIGHTS) + 2, "learning") as advance:
-        pieces = aligned_pieces(noisy, clean)
-        channel = Channel(_count_rules(pieces), "text", 0, MODEL_WEIGHT, MIN_CONFIDENCE, _visible_error_rate(pieces))
-        channel = replace(channel, _false_marks=false_marks(*map("".join, zip(*pieces))))
-        advance(2)
-        if len(pieces) < _LEAST_TO_CALIBRATE:
-            return channel
-
-        # A stand-in model that has not seen the held-out text, as the user's will not have seen theirs.
-        # Runs of pieces are held out, since neighbours share their names.
-        n_runs = -(-min(len(pieces) // 4, _MOST_HELD_OUT) // _RUN)
-        starts = np.linspace(0, len(pieces), n_runs, endpoint=False, dtype=int).tolist()
-        held_out = {start + k for start in starts for k in range(_RUN)}
-        rest = [piece for i, piece in enumerate(pieces) if i not in held_out]
-        model = VLMM(unit="char", n_jobs=n_jobs).fit([piece[1] for piece in rest[:: 1 + len(rest) // 2000]])
-        trial = replace(channel, _rules=_count_rules(rest), min_confidence=0)
-        noisy_text, clean_text = map("".join, zip(*(pieces[i] for i in sorted(held_out))))
-        candidates = []
-        for weight in _WEIGHTS:
-            edits = Corrector(model, replace(trial, model_weight=weight), n_jobs=n_jobs).correct(noisy_text).edits
-            gains = np.array(edit_gains(noisy_text, clean_text, edits))
-            changes = [Change(edit.start, edit.end, edit.after, edit.confidence) for edit in edits]
-            judge = fitted_judge(noisy_text, changes, gains)
-            confidences = np.array([change.confidence for change in judged(noisy_text, changes, judge)])
-            worth = np.where(gains < 0, _HARM * gains, gains)
-            candidates += [(worth[confidences >= gate].sum(), gate, weight, judge) for gate in _GATES.tolist()]
-            advance(1)
-    _, gate, weight, judge = max(candidates, key=lambda each: each[:2])
-    return replace(channel, model_weight=weight, min_confidence=gate, _judge=judge)
+def taught(prior: Prior, pairs: Pairs, n_jobs: int | None, advance: Callable[[int], object]) -> Teaching:
+    """`advance` is called for each of the `N_FOLDS`."""
+    folds = []
+    for pipeline, noisy, clean in held_out_trials(prior, pairs, n_jobs):
+        folds.append(examples_of(pipeline, [noisy], [clean], n_jobs=n_jobs))
+        advance(1)
+    advance(N_FOLDS - len(folds))
+    n_steps = _EPOCHS * sum(len(fold.gains) for fold in folds) // int(_FINE_TUNING["batch"])
+    ranker = prior.ranker.trained(Examples.joined(folds), n_steps, **_FINE_TUNING) if n_steps else None  # type: ignore[arg-type]
+    return replace(counted(prior, pairs), ranker=ranker)
 
 
-def _visible_error_rate(pieces: list[tuple[str, str]]) -> float:
-    misread = sum(
-        is_misreading(clean[c:d], noisy[a:b]) for noisy, clean in pieces for a, b, c, d in differences(noisy, clean)
+def counted(prior: Prior, pairs: Pairs) -> Teaching:
+    clean_text = "".join(clean for _, clean in pairs[:: 1 + sum(len(clean) for _, clean in pairs) // MAX_SAMPLE])
+    characters = "".join(char for char, _ in Counter(clean_text).most_common())
+    # A small sample lacks some characters of its script, which the prior should still cover.
+    start = prior.confusions(characters + characters.swapcase() + printable.strip() * ("e" in characters))
+    return Teaching(replace(start.updated(confusion_counts(pairs), prior.strength, _FLOOR), scale=1), None, clean_text)
+
+
+def held_out_trials(prior: Prior, pairs: Pairs, n_jobs: int | None) -> Iterator[tuple[Pipeline, str, str]]:
+    """Pipelines that are taught by most of the pairs, each with some of the others, noisy and clean."""
+    run = np.arange(len(pairs)) // min(_RUN, max(len(pairs) // N_FOLDS, 1))
+    n_parts = max(N_FOLDS, sum(len(noisy) for noisy, _ in pairs) // _MOST_HELD_OUT)
+    for fold in range(N_FOLDS if len(pairs) >= N_FOLDS else 0):
+        is_out = (run % n_parts == fold * n_parts // N_FOLDS).tolist()
+        teaching = counted(prior, [pair for pair, out in zip(pairs, is_out) if not out])
+        # Another language will be corrected with a model of its own, which has not seen the held-out text either.
+        model = None if is_english(Vocabulary.of(teaching.clean_text)) else VLMM(n_jobs=n_jobs).fit(teaching.clean_text)
+        noisy, clean = map("".join, zip(*(pair for pair, out in zip(pairs, is_out) if out)))
+        yield assembled(prior, model, teaching, n_jobs=n_jobs), noisy, clean
+
+
+def examples_of(
+    pipeline: Pipeline,
+    noisy: Sequence[str],
+    clean: Sequence[str],
+    confidences: np.ndarray | None = None,
+    n_jobs: int | None = 1,
+) -> Examples:
+    """Every candidate for one document, or for several short ones, with what it would gain."""
+    scan, ranking = pipeline.ranked([Chunk(text, 0, 0, len(text), confidences) for text in noisy], Experience(), n_jobs)
+    if not ranking.evidence:
+        return Examples(np.empty((0, len(pipeline.ranker.features)), np.float32), *np.empty((4, 0)))
+    found, text, gains, is_right_word = ranking.candidates, scan.view.text, [], np.zeros(len(scan.word_start), bool)
+    edits = list(zip(found.start.tolist(), found.end.tolist(), found.after.texts()))
+    words = [text[start:end] for start, end in zip(scan.word_start.tolist(), scan.word_end.tolist())]
+    cuts = found.start.searchsorted(scan.view.spans).tolist(), scan.word_start.searchsorted(scan.view.spans).tolist()
+    for truth, (begin, end), own_edits, own_words in zip(clean, scan.view.spans.tolist(), *cuts):
+        if own := [Edit(a - begin, b - begin, "", after, None) for a, b, after in edits[slice(*own_edits)]]:
+            truth = as_read(truth, scan.view.style)
+            gains += edit_gains(text[begin:end], truth, own)
+            for block in Levenshtein.editops(words[slice(*own_words)], WORD.findall(truth)).as_matching_blocks():
+                is_right_word[own_words[0] + block.a : own_words[0] + block.a + block.size] = True
+    evidence, sizes = ranking.evidence, [Levenshtein.distance(text[start:end], after) for start, end, after in edits]
+    touched = zip(
+        *scan.word_start.searchsorted([evidence.first, evidence.stop]).tolist(),
+        map(WORD.findall, evidence.after.texts()),
     )
-    return VISIBLE_SHARE * (misread + 1) / (sum(len(clean) for _, clean in pieces) + 100)
+    breaks_word = [any(is_right_word[k] and words[k] not in kept for k in range(a, b)) for a, b, kept in touched]
+    labels = np.array(gains), np.equal(gains, sizes), np.array(breaks_word)
+    return Examples(pipeline.ranker.matrix(evidence.features), *labels, np.ones(len(gains)))
 
 
-def _count_rules(pieces: list[tuple[str, str]]) -> RuleSet:
-    errors, in_context, changed = Counter[tuple[str, str]](), Counter[tuple[str, str, str, str]](), Counter[str]()
-    for noisy, clean in pieces:
+def confusion_counts(pairs: Pairs) -> ConfusionCounts:
+    errors, in_context = Counter[Spelling](), Counter[tuple[str, str, str, str]]()
+    for noisy, clean in pairs:
         for a, b, c, d in _short_differences(noisy, clean):
             errors[clean[c:d], noisy[a:b]] += 1
-            changed.update(clean[c:d])
             if max(b - a, d - c) < MAX_SPAN and c > 0 and d < len(clean):
                 in_context[clean[c - 1], clean[c:d], noisy[a:b], ""] += 1
                 in_context["", clean[c:d], noisy[a:b], clean[d]] += 1
-
-    text = "".join(clean for _, clean in pieces)
-    chances = substring_counts(text)
-    rules = {sides: count / (chances(sides[0]) + 10) for sides, count in _smoothed(errors, chances).items()}
-    rate = (errors.total() + 1) / (len(text) + 100)
-    characters = sorted(set(text))
-    for sides, weight in look_alikes("".join(characters)).items():  # what a small sample has not shown may still happen
-        rules[sides] = rules.get(sides, 0) + rate * weight * 0.3 * 300 / (chances(sides[0]) + 300)
-    # An error that is much likelier next to some character gets a rule that includes it.
-    for (left, clean, noisy, right), count in in_context.items():
-        if count >= _LEAST_IN_CONTEXT:
-            probability = (count - 1) / (chances(left + clean + right) + 10)
-            if probability > _LEAST_LIFT * rules.get((clean, noisy), 0):
-                rules[left + clean + right, left + noisy + right] = probability
-    keep = {char: max(1 - changed[char] / (chances(char) + 2), 0.05) for char in characters}
-    return RuleSet.of({sides: min(p, 1) for sides, p in rules.items()}, keep, characters)
-
-
-def _smoothed(errors: Counter[tuple[str, str]], chances: Callable[[str], int]) -> dict[tuple[str, str], float]:
-    """Discount the counts, and share out what that saves, as Kneser and Ney do.
-
-    A character that is misread in many ways may well be misread in another, and likeliest as what many others become.
-    """
-    counts = {
-        (clean, noisy): count - (_DISCOUNT if len(clean) < 2 else _LONG_DISCOUNT)
-        for (clean, noisy), count in errors.items()
-        if noisy or len(clean) < 2 or count >= _LEAST_LONG_LOSS
+    kept = {
+        (clean, noisy): n for (clean, noisy), n in errors.items() if noisy or len(clean) < 2 or n >= _LEAST_LONG_LOSS
     }
-    simple = [(clean, noisy) for clean, noisy in errors if len(clean) == 1 and 1 <= len(noisy) <= 2]
-    sources, results = Counter(clean for clean, _ in simple), Counter(noisy for _, noisy in simple)
-    common = {clean for clean in sources if chances(clean) > 100}
-    varied = [clean for clean, _ in sources.most_common() if clean in common][:_MOST_SOURCES]
-    likely = [noisy for noisy, count in results.most_common(_MOST_UNSEEN // max(len(varied), 1)) if count > 2]
-    seen = [(clean, noisy) for clean, noisy in simple if clean in common and results[noisy] > 2]
-    for clean, noisy in dict.fromkeys([*seen, *product(varied, likely)]):
-        share = _DISCOUNT * sources[clean] * results[noisy] / len(simple)
-        if clean not in noisy and ((clean, noisy) in counts or share > _LEAST_UNSEEN * chances(clean)):
-            counts[clean, noisy] = counts.get((clean, noisy), 0) + share
+    counts = ConfusionCounts.of(kept, code_points("".join(clean for _, clean in pairs)))
+    # An error that is much likelier next to some character gets a rule that includes it.
+    for (left, clean, noisy, right), n in in_context.items():
+        if n >= _LEAST_IN_CONTEXT and n * counts.chances_of(clean) > _LEAST_LIFT * errors[
+            clean, noisy
+        ] * counts.chances_of(left + clean + right):
+            kept[left + clean + right, left + noisy + right] = n
     return counts
 
 

@@ -1,55 +1,51 @@
-"""What a corrector leaves alone."""
+"""The few spans that are never touched. Whatever only makes an edit less likely is a feature of the ranker instead."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
+from ..languages.lexicon import WORD
 from ..runtime.arrays import Array
-from .evidence import WORD
-from .text import FIRM, FOREIGN, TextView
+from .hyphens import ACROSS_PAGES
+from .view import FIRM, FOREIGN, TextView
 
-# Each pattern starts at a rare character, which `_TOKEN_MARKS` lists for a fast scan. A match protects its whole token.
-_NUMBER = r"""
-    \d (?: \w*\d | [.,:/-]\d | (?:st|nd|rd|th|er|re|e|me|am|pm)\b )       # two digits, or an ordinal
-  | \d (?<![^\W\d_]\d) (?![^\W\d_]{2} | '[^\W\d_]{2})                     # a digit that starts no word
-  | \d (?<![^\W\d_]{2}\d) (?![^\W\d_]{2})                                 # B2B, x3
-  | \d (?<=[A-Z]{2}\d) (?![a-z]) | \d (?<=[^\W\d_]-\d)                    # MP3, F-4
-  | \d (?![\w']) (?<![a-z][058]) (?<!l1) | \d (?!\w) (?<=[A-Z][a-z]{2}\d)    # sha1 and Sox5, but not wa5
-"""
-_ADDRESS = r"""
-    : // | @ \w | \. (?<=www\.) \w | \. (?<=[a-z]{2}\.) (?:com|org|net|edu|gov)\b
-  | / (?<=\w\w/) \w\w+ [/.] \w | / (?<=[ ~.]/) \w\w+ /                    # paths
-"""
-_CODE = r"""
-    \# (?<!\S\#) \w\w | _ (?<=[^\W_]_) [^\W_] | __ | \\ \w\w | = (?<=\w=) \S | `
-  | \. (?<=[a-z]{2}\.) [a-z]{2}                                            # dotted names
-  | \( (?<=[a-z]{2}\() [\w,\ ]{0,40} \) | - (?<=\ -) - [a-z]{2}           # calls and options
-"""
-_MARKUP = re.compile(
-    r"""</? [A-Za-z][\w:.-]{0,50}
+_UNITS = (
+    "st|nd|rd|th|er|re|me|am|pm|[kmcnµμ]m|[kmµμ]g|[mcd]l|[mn]s|ft|yd|oz|lbs?|cwt|mph|rpm|ppm|hrs?|min|sec|px|pt|bp|dB"
+    "|[kKMGT]i?[Bb]|[kMG]?Hz|[kmM][WVA]h?|vo|mo"
+)
+# Each pattern starts at a rare character, which the first line lists for a fast scan. A match protects its whole token.
+_TOKEN_MARKS = re.compile(
+    rf"""(?=[\d:@.,/\#_\\=`(-]) (?:
+        : // | @ (?<=\w@) \w+\.\w | @ (?<!\S@) \w\w | \. (?<=www\.) \w             # addresses
+      | \. (?<=[a-z]{{2}}\.) (?:com|org|net|edu|gov)\b
+      | / (?<=\w\w/) \w\w+ [/.] \w | / (?<=[\ ~.]/) \w\w+ /                        # paths
+      | \# (?<!\S\#) \w\w | _ (?<=[^\W_]_) [^\W_] | __ | \\ \w\w | = (?<=\w=) \S | `   # code
+      | \( (?<=[A-Za-z]\() [\w,.*\ ]{{0,40}} [()] | - (?<=\ -) - [a-z]{{2}}         # calls and options
+      | \d (?<![^\W\d]\d) \d*+ (?:{_UNITS}) \b                                     # quantities and ordinals
+      | [2-9] (?<![^\W\d]\d) [a-np-z] \b                                          # 5b and 6d; but 5o may be so
+      | / (?<=\b\w/) \w \b | , (?<=\w\w,) \w+ , \w                                # c/o, and the cells of a row
+      | \d (?<=[A-Z]\d) \d*+ [A-Z][a-z]? \d                                        # formulas and codes, such as B2O3
+    )""",
+    re.VERBOSE,
+)
+_CAMEL_CASE = re.compile(r"[A-HJ-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")  # an I there is far more often a misread l
+_LETTERED_LIST = re.compile(r"\ba,? b,? c(?:,? [d-z]\b)*")
+_DOTTED_NAME = re.compile(r"\.(?<=[a-z]{2}\.)[a-z]{2}")
+_CODE = re.compile(r"```(?s:.){0,20000}?```|`[^`\n]{1,200}`")
+_SPANS = re.compile(
+    r"""(?=[<&{\d|\n]) (?:
+        </? [A-Za-z][\w:.-]{0,50}
           (?: \s+ [\w:.-]+ (?: \s*=\s* (?: "[^"]{0,500}" | '[^']{0,500}' | [^\s>"']{1,500} ) )? ){0,30} \s* /?>
-      | <[!?] [^>]{0,500} > | &\#?\w{2,10};
-      | ``` (?s:.){0,20000}? ``` | `[^`\n]{1,200}` | \{ [\w.:!]{0,50} \}""",
+      | <[!?] [^<>]{0,500}+ > | &\#?\w{2,10};
+      | \{ [\w.:!]{0,50} \}
+      | \d (?: [.,:/ -]? \d )+                                                     # numbers
+      | \n [\ \t]* [-*•–—] \  | \| (?<![^\n\t]\|) .* \| (?= [\ \r]* [\n\t] )       # items of lists, and rows of tables
+    )""",
     re.VERBOSE,
 )
-_TOKEN_MARKS = re.compile(rf"(?=[\d:@./\#_\\=`(-]) (?: (?P<address>{_ADDRESS})|{_NUMBER}|{_CODE})", re.VERBOSE)
-# Without pairs there is no evidence that such punctuation is noise.
-_DELIBERATE = re.compile(
-    r"""\n [\ \t]* [-*•–—] \  | ` [^`'\n]{1,200} '+ | / (?<=\w\w/) \w\w
-      | \.\.\.+ | ' (?<!\w') [^'\s] (?: [^'\n]{0,2} | [^'\s]{0,40} ) ' | [-*] (?<![^\s][-*]) (?<=\s\s.) \s
-      | (?m: ^ [\ \t]* \| .* \| [\ \t\r]* $ ) | \|\| | [.-] (?<=\s[.-]) [a-z]
-      | [%$] \(\w+\)\w | [.,;:] (?= \s*\n\s*\n | \s*$ )
-      | [-.,'] (?= [()\[\]] ) | [-.,'] (?<= [()\[\]]. )""",
-    re.VERBOSE,
-)
-_CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{3}[A-Z])[a-z]{2}")
-_DIGITS = re.compile(r"\d[.,:/-]?\d")
 _RUN_TOGETHER = re.compile(r"\d[\d.,:/-]*\d|(?:https?://|www\.)[!-~]+|[\w.+-]{1,40}@[\w.-]+")
-_LEAST_EXCESS, _RATIO = 3, 1.1
 _GIBBERISH_REACH = 64
 
 
@@ -57,26 +53,41 @@ _GIBBERISH_REACH = 64
 class Protection:
     patterns: tuple[re.Pattern[str], ...] = ()
     words: frozenset[str] = frozenset()  # in lower case
-    cautious: bool = False
     has_spaces: bool = True  # if not, tokens are whole sentences, and only the very spans are protected
-    false_marks: frozenset[str] = frozenset()  # shapes that do not protect their token
+    keeps_dotted_names: bool = True  # whether os.path is taken for code; pairs can show that such a stop is a speck
 
     def mask(self, view: TextView) -> Array:
         """Which characters of the view must not be edited."""
-        protected: Array = view.positions(_spans((_MARKUP, *self.patterns), view.raw)) | (view.flags & FIRM > 0)
-        if self.cautious:
-            protected |= view.positions(_spans([_DELIBERATE], view.raw))
+        spans = _matches([_SPANS, _CODE, *[ACROSS_PAGES, _LETTERED_LIST] * self.has_spaces], view, margin=1)
+        if not self.has_spaces:  # a space may still come before such a span
+            spans = [(start + 1, end) for start, end in (*spans, *_matches([_RUN_TOGETHER], view))]
+        protected: Array = view.positions([*spans, *self._users_spans(view)]) | (view.flags & FIRM > 0)
         if self.has_spaces:
-            marks = view.positions((at, at + 1) for at, shape in _marks(view.raw) if shape not in self.false_marks)
+            signs = [_TOKEN_MARKS, _CAMEL_CASE, *[_DOTTED_NAME] * self.keeps_dotted_names]
+            marks = view.positions((start, start + 1) for start, _ in _matches(signs, view))
             protected |= _whole_tokens(view, marks | (view.flags & FOREIGN > 0))
-        else:
-            protected |= view.positions((a + 1, b) for a, b in _spans([_RUN_TOGETHER], view.raw))
-        if self.words:
-            for word in WORD.finditer(view.text):
-                if word[0].lower() in self.words:
-                    protected[word.start() : word.end() + 1] = True
-                    protected[word.start() - 1] |= view.text[word.start() - 1] == " "
+        for word in WORD.finditer(view.text) if self.words else ():
+            if word[0].lower() in self.words or word[0].lower().removesuffix("'s") in self.words:
+                protected[word.start() - 1 : word.end() + 1] = True
         return protected
+
+    def _users_spans(self, view: TextView) -> Iterable[tuple[int, int]]:
+        """A user's patterns see each document as it was given."""
+        for number, document in enumerate(view.documents if self.patterns else ()):
+            spans = np.array([match.span() for each in self.patterns for match in each.finditer(document)], int)
+            origins = view.origins(number)
+            yield from (
+                view.raw_spans[number, 0] + (spans if origins is None else origins.searchsorted(spans))
+            ).tolist()
+
+
+def is_verbatim(text: str, patterns: Iterable[re.Pattern[str]]) -> Array:
+    """Which characters are code or match a user's patterns. Not even rewriting on request changes those."""
+    is_kept = np.zeros(len(text), bool)
+    for pattern in _CODE, *patterns:
+        for match in pattern.finditer(text):
+            is_kept[match.start() : match.end()] = True
+    return is_kept
 
 
 def is_gibberish(costs: Array, guessing_cost: float) -> Array:
@@ -86,30 +97,13 @@ def is_gibberish(costs: Array, guessing_cost: float) -> Array:
     return np.asarray(means > max(guessing_cost, 3))
 
 
-def false_marks(noisy: str, clean: str) -> frozenset[str]:
-    """The shapes that look like numbers or code, but that these pairs show to be often misreadings."""
-    read, meant = (Counter(shape for _, shape in _marks(text) if shape) for text in (noisy, clean))
-    return frozenset(shape for shape, count in read.items() if count >= _LEAST_EXCESS + _RATIO * meant[shape])
-
-
-def _marks(text: str) -> Iterator[tuple[int, str]]:
-    """Where a token shows itself to be no word, with the shape there, such as `a.a` or `A8 `.
-
-    An address or a number of several digits has no shape, so that it is always protected.
-    """
-    for match in chain(_TOKEN_MARKS.finditer(text), _CAMEL_CASE.finditer(text)):
-        at = match.start()
-        left, mark, right = _kind(text[at - 1 : at]), text[at], _kind(text[at + 1 : at + 2])
-        is_certain = match.lastgroup or (left in " ." and _DIGITS.match(text, at))
-        yield at, "" if is_certain else left + ("A" if mark.isupper() else mark) + right
-
-
-def _kind(char: str) -> str:
-    return "A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else "." if char.strip() else " "
-
-
-def _spans(patterns: Iterable[re.Pattern[str]], text: str) -> list[tuple[int, int]]:
-    return [match.span() for pattern in patterns for match in pattern.finditer(text)]
+def _matches(patterns: list[re.Pattern[str]], view: TextView, margin: int = 0) -> list[tuple[int, int]]:
+    return [
+        match.span()
+        for start, end in view.raw_spans.tolist()
+        for pattern in patterns
+        for match in pattern.finditer(view.raw, start, end + margin)
+    ]
 
 
 def _whole_tokens(view: TextView, marks: Array) -> Array:

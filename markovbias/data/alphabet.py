@@ -152,8 +152,13 @@ class Alphabet:
         require_length(len(symbols.values) + n_marks * len(symbols.lengths))
         bounds = bounds_of(symbols.lengths + n_marks, np.int64)
         codes = np.empty(bounds[-1], np.int32)
-        if self._look_up(symbols, n_marks, codes[1:], n_jobs) and self.closed:
+        if (n_unknown := self._look_up(symbols, n_marks, codes[1:], n_jobs)) and self.closed:
             self._refuse(symbols, int((self.lookup(symbols) == UNKNOWN).argmax()))
+        if n_unknown == len(symbols.values) > 1 and self.kind == "token" and not symbols.many:
+            require(
+                not all(self.index.keys() & set(str(text).split()) for text in symbols.values),
+                "no token is known, but the words in each are; if the strings are sentences, split each into tokens",
+            )
         codes[bounds[:-1]] = START
         if n_marks == 2:
             codes[bounds[1:] - 1] = self.end
@@ -183,7 +188,10 @@ class Alphabet:
     def _look_up(self, symbols: Symbols, gap: int, codes: Array, n_jobs: int | None) -> int:
         """Write the codes, with a gap after each sequence, and return how many are unknown."""
         require(
-            symbols.kind == self.kind or {symbols.kind, self.kind} == {"byte", "integer"} or not len(symbols.values),
+            symbols.kind == self.kind
+            or {symbols.kind, self.kind} == {"byte", "integer"}
+            or (symbols.kind == "byte" and self.aliases)
+            or not len(symbols.values),
             f"the model reads {_INPUT_NAMES[self.kind]}, but the input is {_INPUT_NAMES[symbols.kind]}",
         )
         bounds = bounds_of(symbols.lengths, np.int64)

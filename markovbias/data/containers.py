@@ -33,6 +33,8 @@ def plain(X: object) -> Plain:
     if _is_text_object(type(X)):
         return str(getattr(X, "seq", X))
     if hasattr(X, "__array__") and not _is_from(type(X), "Bio"):
+        is_masked = isinstance(X, np.ndarray) and np.any(getattr(X, "mask", False))
+        require(not is_masked, "the array has masked values; drop them, or split it there")
         array = np.asarray(X)
         require(array.ndim in (1, 2), f"an array of symbols has one or two dimensions, not {array.ndim}")
         array = array[:, 0] if array.shape[1:] == (1,) else array
@@ -68,6 +70,7 @@ def each_sequence(X: object) -> Iterator[Any]:
 
 def each_text(X: object, what: str) -> list[str]:
     """One text or several."""
+    require(isinstance(X, Iterable), f"{what} must be a string or a list of strings, not {type(X).__name__}")
     texts = plain(X)
     listed: list[Any] = [texts] if isinstance(texts, str) else list(texts)
     strays = sorted({type(text).__name__ for text in listed if not isinstance(text, str)})

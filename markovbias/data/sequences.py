@@ -1,6 +1,7 @@
 """Telling whether users' input is one sequence or many, and of which symbols."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
@@ -23,7 +24,7 @@ BATCH = 2**20
 UNKNOWN = -1
 START = -2
 BREAK = -3  # an ambiguous residue: it costs nothing, and resets the state
-_LEAST_ROWS = 10  # to tell from their values that rows are no sequences
+_LEAST_ROWS, _MOST_ROWS = 10, 2**12  # to tell from their values that rows are no sequences
 _SPACE = re.compile(r"\s")
 
 
@@ -164,15 +165,21 @@ def _refuse_records(rows: Any, given_as_table: bool) -> None:
     is_wide = given_as_table and len(rows) >= _LEAST_ROWS and isinstance(rows[0], list | np.ndarray)
     if not (are_tuples or is_wide) or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
         return
-    seen: set[str] = set()
-    for position in range(len(rows[0])):
-        values = {str(row[position]) for row in rows}
-        if not seen.isdisjoint(values):
-            return
-        seen |= values
+    columns = [{str(row[position]) for row in rows[:_MOST_ROWS]} for position in range(len(rows[0]))]
+    n_columns_with = Counter(value for values in columns for value in values)
+    apart = [position for position, values in enumerate(columns) if all(n_columns_with[value] == 1 for value in values)]
+    # A table's sequences may all start or end alike, but an identifier or a text is another thing in most rows.
+    foreign = [
+        position for position in apart if is_wide and len(columns[position]) > min(len(rows), _MOST_ROWS) // 10 + 3
+    ]
     require(
-        is_wide and len(seen) == len(rows[0]),
-        f"each row has {len(rows[0])} values, and no value stands in two positions, so the rows look like records. "
+        not foreign or len(apart) == len(columns),
+        f"column {''.join(map(str, foreign[:1]))} shares no value with the others, so it is no part of a sequence in "
+        "each row; pass only the columns of symbols, or one column of texts",
+    )
+    require(
+        len(apart) < len(columns) or (is_wide and len(n_columns_with) == len(columns)),
+        f"each row has {len(columns)} values, and no value stands in two positions, so the rows look like records. "
         'To make each row one symbol, pass ["-".join(map(str, row)) for row in rows] with unit="token", '
         "or take a single column. If each row is a sequence, pass [list(row) for row in rows]",
     )

@@ -33,7 +33,7 @@ def write_arpa(model: Model, path: PathLike | None) -> None:
     if not isinstance(model, VLMM):
         raise ValueError(f"ARPA holds only trees of contexts, such as a VLMM's, and not a {type(model).__name__}")
     require(
-        model._smoothing.weights is not None,
+        model.smoothing_.weights is not None,
         f"ARPA gives an unseen symbol a share of a shorter context's probability, which smoothing={model.smoothing!r} "
         'does not; fit with "auto" or "kneser-ney"',
     )
@@ -52,8 +52,8 @@ def _word(symbol: Any, alphabet: Alphabet) -> str:
 
 
 def _lines(model: VLMM, words: list[str]) -> Iterator[str]:
-    trie = model._trie
-    rows = model._smoothing.rows(trie, model._selected, trie.target)
+    trie = model.trie_
+    rows = model.smoothing_.rows(trie, model.selected_, trie.target)
     grown, (parent, arc_into) = trie.grown(), trie.parents()
     log_p, backoff = (rows.cost / _NATS).clip(NEVER, 0), (grown * rows.escape[trie.target] / _NATS).clip(NEVER, 0)
     unigrams = {"<unk>": (UNKNOWN_COST / _NATS, 0.0), "<s>": (NEVER, 0.0), "</s>": (NEVER, 0.0)}

@@ -22,7 +22,7 @@ _BINARY = {
     "a PNG image": (_SCAN, rb"\x89PNG\r\n"),
     "a JPEG image": (_SCAN, rb"\xff\xd8\xff|\0\0\0\x0cjP  "),
     "a TIFF image": (_SCAN, rb"II[*+]\0|MM\0[*+]"),
-    "a GIF image": (_SCAN, rb"GIF8[79]a"),
+    "a GIF image": (_SCAN, rb"GIF8[79]a.{0,7}[\0-\x08\x80-\xff]"),
     "a WebP image": (_SCAN, rb"RIFF.{4}WEBP"),
     "a DjVu document": ("extract its text, as with djvutxt", rb"AT&TFORM"),
     "a Word document (DOCX)": (_TO_TEXT, rb"PK\x03\x04.*?word/(?:document|_rels)"),
@@ -46,11 +46,17 @@ _TEXTUAL = {
     "a Stockholm alignment": (_TO_FASTA, r"# STOCKHOLM \d"),
     "a Clustal alignment": (_TO_FASTA, r"(?:CLUSTAL|MUSCLE) .*alignment"),
     "a NEXUS file": (_TO_FASTA, r"(?i)#NEXUS\s"),
-    "a PHYLIP alignment": (_TO_FASTA, r"\d+ +\d+ *\n\S+ +[A-Z?-]{10}[A-Z? -]*\n"),
+    "a PHYLIP alignment": (
+        _TO_FASTA,
+        r"\d+ +\d+ *\n.{1,30}?(?:[A-Z?-]{10}[A-Z? -]*|[ACGTUacgtun?-]{8}[ACGTUacgtun? -]*)\n",
+    ),
     "a GenBank record": (_TO_FASTA, r"LOCUS {2,}\S+ +\d+ (?:bp|aa)"),
     "an EMBL or UniProt record": (_TO_FASTA, r"ID   \S.*\n(?:XX|AC   )"),
     "a SAM alignment": ("convert it with samtools fastq", r"@(?:HD\tVN|SQ\tSN):"),
     "a VCF file": ("pass the sequences as FASTA", r"##fileformat=VCF"),
+    "a PIR file": (_TO_FASTA, r">(?:P1|F1|D[LC]|R[LC]);\S+\n.*\n[A-Z -]{10}"),
+    "a dot-bracket file": (_TO_FASTA, r">.*\n[ACGUTacgut]+\n[.()]{4,}"),
+    "JSON": ("export it as CSV or plain text", r'(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:\s*[\[{"\dtfn-]|\[\s*\[\s*["\d]'),
     "a GFF annotation": ("pass the sequences as FASTA", r"##gff-version"),
     "Tesseract's TSV": ("have Tesseract write txt, alto or hocr", r"level\tpage_num\tblock_num\t"),
 }
@@ -115,7 +121,8 @@ def _residues(text: str, extension: str, is_whole: bool) -> Literal["fasta", "fa
         parses = read and (not is_whole if read[2] is None else len(read[2]) <= len(read[1]) and " " not in read[2])
         return "fastq" if parses or extension in ("fq", "fastq") else None
     lines = _FASTA_COMMENTS.sub("", text, 1).split("\n")
-    residues = [line.strip() for line in lines if line.strip() and not line.startswith((">", ";"))]
+    # A sequence that is pasted from a database keeps its positions.
+    residues = [line.strip(" \t0123456789") for line in lines if line.strip() and not re.match("(?:ï»¿)?[>;]", line)]
     is_named = extension in _FASTA_EXTENSIONS
     if lines[0].startswith(">"):
         return (

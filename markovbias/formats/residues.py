@@ -9,8 +9,10 @@ from ..data.alphabet import DNA, PROTEIN, Alphabet
 from ..runtime.errors import import_extra
 
 _UNINFORMATIVE = dict.fromkeys(map(ord, "NX-.* \t"))
+_LAYOUT = dict.fromkeys(map(ord, " \t\r0123456789"))  # positions, in a sequence that was pasted from a database
 _PROTEIN_LINE = re.compile(r"(?:[A-Za-z*.-]{10} )*[A-Za-z*.-]+")
 _COMMENT = re.compile(r"^[;#].*", re.M)
+_GAP = re.compile(r"(\n\+.*\n.+\n)\n+(?=@)")  # between files that were put end to end
 _SAMPLE = 2**16
 _LONGEST_PEPTIDE = 50  # that could be spelled with nucleotides' letters alone
 
@@ -27,7 +29,7 @@ def residue_alphabet(sequences: Iterable[str], extension: str) -> Alphabet:
     letters = "".join(sequence[:: 1 + len(sequence) // _SAMPLE] for sequence in sequences)[: 16 * _SAMPLE].upper()
     if extension == "faa" and len(letters) < _LONGEST_PEPTIDE:
         return PROTEIN
-    least_share = 0.9 if not set(letters) <= DNA.aliases.keys() else 0 if extension in ("fna", "ffn") else 0.6
+    least_share = 0.8 if not set(letters) <= DNA.aliases.keys() else 0 if extension in ("fna", "ffn") else 0.6
     return DNA if _nucleotide_share(letters) >= least_share else PROTEIN
 
 
@@ -43,7 +45,7 @@ def residue_blocks(name: str, line_blocks: Iterable[str], format: str) -> Iterat
     for text in cut(line_blocks):
         try:
             with reader(io.BytesIO(text.encode("ascii", "xmlcharrefreplace"))) as records:
-                found = [((record.name.split() or [""])[0], "".join(record.sequence.split())) for record in records]
+                found = [((record.name.split() or [""])[0], record.sequence.translate(_LAYOUT)) for record in records]
         except dnaio.FileFormatError as error:
             place = name if error.line is None else f"{name}, line {n_lines + error.line + 1}"
             raise ValueError(f"{place}: {error.message}") from None
@@ -57,6 +59,7 @@ def _fasta_records(line_blocks: Iterable[str]) -> Iterator[str]:
     held: list[str] = []
     for block in line_blocks:
         block = _COMMENT.sub("", block) if ";" in block or "#" in block else block
+        block = block.replace("\ufeff", "")  # files were put end to end
         if start := block.rfind("\n>") + 1:
             yield "".join([*held, block[:start]])
             held = []
@@ -68,7 +71,8 @@ def _fastq_records(line_blocks: Iterable[str]) -> Iterator[str]:
     """A record has four lines, and those of an empty read are blank. Other blank lines may stand around the records."""
     rest = ""
     for block in line_blocks:
-        text = (rest + block).lstrip("\n")
+        text = _GAP.sub(r"\1", rest + block) if "\n\n" in rest + block else rest + block
+        text = text.lstrip("\n")
         filled = text.rstrip("\n")
         rest = "\n".join(filled.rsplit("\n", n_left := filled.count("\n") % 4 + 1)[-n_left:]) + text[len(filled) :]
         yield text[: len(text) - len(rest)]

@@ -19,6 +19,7 @@ from ..runtime.errors import require
 from ..runtime.files import PathLike
 from .recognition import FOREIGN, Format, recognise
 
+_HIGH_BYTES = "\0\1\2\3\4\5\6"
 _HEAD, _CHUNK = 2**16, 2**18
 _UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b\x08": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
 _NAMES = {
@@ -39,10 +40,11 @@ class Source:
     def __init__(self, path: PathLike, stream: Any) -> None:
         self.name, self.extension = "standard input" if path == "-" else str(path), extension(path)
         head = stream.read(_HEAD)
-        unpack = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), None)
-        self.is_packed = unpack is not None
-        if unpack:
-            stream = unpack(_rejoined(head, stream))
+        self.is_packed = False
+        for _ in range(2):  # a download is sometimes compressed again
+            if not (unpack := next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), None)):
+                break
+            stream, self.is_packed = unpack(_rejoined(head, stream)), True
             with self._unpacking():
                 head = stream.read(_HEAD)
         self.format: Format = recognise(head, self.extension, len(head) < _HEAD)
@@ -68,8 +70,10 @@ class Source:
         try:
             with self._unpacking():
                 for chunk in iter(partial(io.TextIOWrapper(self._stream, encoding, newline=newline).read, _CHUNK), ""):
+                    # A PDF's text has a NUL for each lost ligature. UTF-16 has a control for every other byte.
+                    is_wide = "\0" in chunk and sum(map(chunk.count, _HIGH_BYTES)) > 0.3 * len(chunk)
                     require(
-                        "\0" not in chunk, f"{self.name} holds NUL characters, so it is not {encoding} text; {advice}"
+                        not is_wide, f"{self.name} is full of NUL characters, so it is not {encoding} text; {advice}"
                     )
                     yield chunk
         except UnicodeError as error:

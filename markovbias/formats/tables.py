@@ -14,6 +14,7 @@ from ..runtime.files import PathLike
 from .text import write_text
 
 _MAX_TITLE_LINES = 100
+_RULE = re.compile(r"[ |:+-]*--[ |:+-]*(?=\n)")
 _ROWS_PER_BLOCK = 2**8  # few enough to be gone before the garbage collector looks at them
 
 
@@ -29,6 +30,9 @@ class Table:
         require(delimiter is None or len(delimiter) == 1, f"a delimiter is one character, not {delimiter!r}")
         lines, wanted = text.split("\n", _MAX_TITLE_LINES), set(map(_folded, columns))
         separators = delimiter or ("\t,;|" if re.search(r"(?i)\.tsv\b", name) else ",\t;|")
+        separators += " " * (
+            not delimiter and lines[0].startswith('"') and '" "' in lines[0]
+        )  # as R's write.table does
         headers = (
             (number, separator, cells)
             for number, line in enumerate(lines[:_MAX_TITLE_LINES], 1)
@@ -43,6 +47,9 @@ class Table:
             self.header.pop()
         line, self._body = lines[self._header_line - 1], "\n".join(lines[self._header_line :])
         self.is_padded = self._separator != " " and (f"{self._separator} " in line or f" {self._separator}" in line)
+        self._last_name = cells[-1].strip()
+        if _RULE.match(self._body):  # under a Markdown table's header
+            self._body = _RULE.sub("", self._body, 1)
         if self.is_padded:
             self.unpad()
         self._dialect = self._quoting(line)
@@ -75,6 +82,11 @@ class Table:
                                 continue
                             if len(row) < width or any(map(str.strip, row[width:])):
                                 raise csv.Error(f"expected {width} cells, not {len(row)}")
+                        if (
+                            row[-1] == self._last_name
+                            and [cell.strip("\ufeff ") for cell in row[:width]] == self.header
+                        ):
+                            continue  # files were put end to end
                         block.append(row)
                         numbers.append(self._header_line + rows.line_num)
             except csv.Error as error:

@@ -49,7 +49,7 @@ class FiniteModel(Model):
         """Itself."""
         return self
 
-    def _graph(self) -> Graph:
+    def graph(self) -> Graph:
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -62,73 +62,73 @@ class Automaton(FiniteModel, kind="automaton"):
     def __init__(self, alphabet: Alphabet, table: Table, memory: int, unknown_cost: float = UNKNOWN_COST) -> None:
         self.alphabet_ = alphabet
         self.memory = memory
-        self._table, self._unknown_cost = table, unknown_cost
+        self.table, self._unknown_cost = table, unknown_cost
         # One mark serves both ends: a sequence starts in the state that follows an end.
         self._start = int(table.follow(0, [len(alphabet) - 1])[1][0]) if alphabet.marks else 0
 
     @property
     def n_states(self) -> int:
-        return self._table.n_states
+        return self.table.n_states
 
     def transitions(self) -> tuple[Array, Array]:
         """The probability and the next state for every state and symbol, as two dense arrays. State 0 is the root."""
-        costs, targets = self._table.dense(np.arange(self.n_states))
+        costs, targets = self.table.dense(np.arange(self.n_states))
         return np.exp(-costs, dtype=np.float64), targets
 
     def stationary_distribution(self) -> Array:
         """The share of time that a long run from the start spends in each state."""
-        table = self._table
+        table = self.table
         return stationary_distribution(
             lambda mass: closure.flow(table.cells, table.offsets, table.n_symbols, mass), self.n_states
         )
 
-    def _machine(self, merge: bool = False) -> Machine:
-        return AutomatonMachine(self._table.cells, len(self.alphabet_), self._start)
+    def machine(self, merge: bool = False) -> Machine:
+        return AutomatonMachine(self.table.cells, len(self.alphabet_), self._start)
 
     def _steps(self) -> Steps:
-        alphabet, table = self.alphabet_, self._table
+        alphabet, table = self.alphabet_, self.table
         return AutomatonSteps(alphabet, alphabet.code_of, table.cells, table.head_bits, self._start, self._unknown_cost)
 
     def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
-        price = partial(walk.walk, self._table.cells, self._start, self.memory, self._unknown_cost, codes)
+        price = partial(walk.walk, self.table.cells, self._start, self.memory, self._unknown_cost, codes)
         return ((block, partial(price, block.start, block.stop)) for block in spans(len(codes), _SYMBOLS_PER_BLOCK))
 
     def _belief_after(self, codes: Array) -> Belief:
         return super()._belief_after(codes[-1 - self.memory :])
 
-    def _distribution_after(self, codes: Array) -> Array:
+    def distribution_after(self, codes: Array) -> Array:
         last = slice(len(codes) - 1, len(codes))
-        return self._table.distribution(self._offsets_after(codes, last)[0])
+        return self.table.distribution(self._offsets_after(codes, last)[0])
 
     def _offsets_after(self, codes: Array, block: slice) -> Array:
         offsets = np.empty(block.stop - block.start, np.int32)
-        walk.walk(self._table.cells, self._start, self.memory, 0, codes, block.start, block.stop, offsets)
+        walk.walk(self.table.cells, self._start, self.memory, 0, codes, block.start, block.stop, offsets)
         return offsets
 
-    def _frequencies(self) -> Array:
+    def symbol_frequencies(self) -> Array:
         # The root's own distribution is tuned for backing off, so this looks at where a short run goes.
-        drawn = np.concatenate(list(self._draw(2**11, self._belief(), 0, 1, len(self.alphabet_))))
+        drawn = self.draw_codes(2**11, 0)
         counts = np.bincount(drawn, minlength=len(self.alphabet_)) + 50 * self.next_proba()
         return np.asarray(counts / counts.sum())
 
-    def _graph(self) -> Graph:
+    def graph(self) -> Graph:
         # In depth-first order, the states that share a suffix, and so a target, are neighbours.
-        place = closure.preorder(self._table.links())
+        place = closure.preorder(self.table.links())
         order = np.argsort(place)
-        costs, targets = self._table.dense(order)
+        costs, targets = self.table.dense(order)
         source, label = np.indices(costs.shape).reshape(2, -1)
-        return Graph(self._table.offsets[order], source, place[targets.ravel()], label, costs.ravel())
+        return Graph(self.table.offsets[order], source, place[targets.ravel()], label, costs.ravel())
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         return {
             "alphabet": self.alphabet_.to_record(),
-            "table": self._table.to_record(),
+            "table": self.table.to_record(),
             "memory": self.memory,
             "unknown_cost": self._unknown_cost,
         }
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         alphabet = Alphabet.from_record(record["alphabet"])
         require_count("memory", record["memory"], 0, MAX_DEPTH + 1)
         require(-1 < record["unknown_cost"] < 1000, "the cost of an unknown symbol is out of range")

@@ -44,13 +44,15 @@ class Model(Storable):
         """The natural log-probability of each symbol of one sequence, and of its end mark if there is one."""
         codes = self.alphabet_.encode_one(sequence, finished=True, n_jobs=self.n_jobs).codes
         log_probs = np.empty(len(codes))
-        self._price(codes, lambda block, costs: np.subtract(0, costs, out=log_probs[block]), self.n_jobs, self.progress)
+        self.price_codes(
+            codes, lambda block, costs: np.subtract(0, costs, out=log_probs[block]), self.n_jobs, self.progress
+        )
         return log_probs[1:]
 
     def log_likelihoods(self, X: Input, *, client: Client = None) -> Array:
         """The total log-probability of each sequence. A Dask `client`, or a scheduler's address, shares them out."""
         symbols = read_separately(X, self.alphabet_.unit)
-        return self._log_likelihoods(self.alphabet_.encode(symbols, n_jobs=self.n_jobs), client)
+        return self.coded_log_likelihoods(self.alphabet_.encode(symbols, n_jobs=self.n_jobs), client)
 
     def score(
         self, X: Input, y: object = None, sample_weight: ArrayLike | None = None, *, client: Client = None
@@ -58,7 +60,7 @@ class Model(Storable):
         """The mean log-likelihood per symbol, in nats, with a weight for each sequence if given. Higher is better."""
         sequences = self.alphabet_.encode(X, n_jobs=self.n_jobs)
         n_symbols: float = sequences.n_symbols
-        totals = self._log_likelihoods(sequences, client)
+        totals = self.coded_log_likelihoods(sequences, client)
         if sample_weight is not None:
             weights = read_weights(sample_weight, len(sequences))
             n_symbols, totals = float(weights @ sequences.counts()), weights[weights > 0] * totals[weights > 0]
@@ -71,7 +73,7 @@ class Model(Storable):
 
     def next_proba(self, context: Input = ()) -> Array:
         """The probability of each symbol coming after `context`, in the order of `alphabet_.symbols`."""
-        return self._distribution_after(self.alphabet_.encode_one(context).codes)
+        return self.distribution_after(self.alphabet_.encode_one(context).codes)
 
     def predict_next(self, context: Input = ()) -> Any:
         """The likeliest symbol after `context`."""
@@ -106,32 +108,36 @@ class Model(Storable):
 
     def scorer(self) -> Scorer:
         """The model one symbol at a time, for a decoder of your own. Fitting again does not change a scorer."""
-        return Scorer(self._frozen())
+        return Scorer(self.frozen())
 
     def _steps(self) -> Steps:
-        return ContinuousSteps(self.alphabet_, self.alphabet_.code_of, self._machine(), self._unknown_cost)
+        return ContinuousSteps(self.alphabet_, self.alphabet_.code_of, self.machine(), self._unknown_cost)
+
+    def draw_codes(self, length: int, seed: Seed) -> Array:
+        """A run of `length` codes from the start, which goes on past any end mark."""
+        return np.concatenate(list(self._draw(length, self._belief(), seed, 1, len(self.alphabet_))))
 
     def _draw(self, length: int, belief: Belief, seed: Seed, temperature: float, top_k: int) -> Iterator[Array]:
         generator, end = generator_of(seed), -1 if self.alphabet_.end is None else self.alphabet_.end
         for block in spans(length, _SYMBOLS_PER_BLOCK):
             yield belief.sample(generator.random(block.stop - block.start), temperature, top_k, end)
 
-    def _context_depths(self, codes: Array) -> Array | None:
+    def context_depths(self, codes: Array) -> Array | None:
         """How many symbols the context after each code has, where the model has such a thing."""
         return None
 
-    def _machine(self, merge: bool = False) -> Machine:
+    def machine(self, merge: bool = False) -> Machine:
         """A new kernel-side view of the model, for one thread. With `merge`, states in one cluster count as equal."""
         raise NotImplementedError
 
     def _belief(self) -> Belief:
-        return Belief(self._machine())
+        return Belief(self.machine())
 
-    def _frequencies(self) -> Array:
+    def symbol_frequencies(self) -> Array:
         """Roughly how common each symbol is in clean sequences."""
         return self.next_proba()
 
-    def _frozen(self) -> "Model":
+    def frozen(self) -> "Model":
         """The model as it is now, in its most concrete form. Fitting again does not change the result."""
         frozen = copy.copy(self)
         frozen.progress = False  # a callback might not pickle
@@ -147,7 +153,7 @@ class Model(Storable):
     def _forward(self, codes: Array) -> Array:
         return _read(self._belief(), codes, self._unknown_cost)
 
-    def _price(
+    def price_codes(
         self, codes: Array, use: Callable[[slice, Array], object], n_jobs: int | None, progress: Progress
     ) -> None:
         """Hand each block of costs to `use`, on the thread that made it."""
@@ -160,23 +166,25 @@ class Model(Storable):
             for done in map_blocks(price, self._cost_jobs(codes), n_jobs):
                 advance(done)
 
-    def _costs(self, codes: Array, n_jobs: int | None) -> Array:
+    def code_costs(self, codes: Array, n_jobs: int | None) -> Array:
         """The cost of each code, in nats."""
         costs = np.zeros(len(codes), np.float32)
-        self._price(codes, costs.__setitem__, n_jobs, False)
+        self.price_codes(codes, costs.__setitem__, n_jobs, False)
         return costs
 
-    def _log_likelihoods(self, sequences: Sequences, client: Client = None) -> Array:
+    def coded_log_likelihoods(self, sequences: Sequences, client: Client = None) -> Array:
         with reporting(self.progress, len(sequences.codes), "scoring") as advance:
             if client is None:
-                return self._totals(sequences, self.n_jobs, advance)
+                return self.sequence_totals(sequences, self.n_jobs, advance)
             batches, totals = list(sequences.batches()), [np.empty(0)]
-            for of_batch, batch in zip(map_on(client, self._frozen()._totals, batches), batches):
+            for of_batch, batch in zip(map_on(client, self.frozen().sequence_totals, batches), batches):
                 totals.append(of_batch)
                 advance(len(batch.codes))
             return np.concatenate(totals)
 
-    def _totals(self, sequences: Sequences, n_jobs: int | None = 1, advance: Callable[[int], object] = bool) -> Array:
+    def sequence_totals(
+        self, sequences: Sequences, n_jobs: int | None = 1, advance: Callable[[int], object] = bool
+    ) -> Array:
         """Each sequence's log-likelihood. Costs are summed as they are made, so they are never all in memory."""
 
         def jobs() -> Iterator[tuple[int, CostJob]]:
@@ -197,7 +205,7 @@ class Model(Storable):
             advance(done)
         return totals
 
-    def _distribution_after(self, codes: Array) -> Array:
+    def distribution_after(self, codes: Array) -> Array:
         return self._belief_after(codes).distribution()
 
     def _belief_after(self, codes: Array) -> Belief:
@@ -245,13 +253,13 @@ class Learner(Estimator, Model):
 
         `y` is ignored. `sample_weight` says how many times each sequence counts.
         """
-        alphabet, sequences = self._encode(X)
+        alphabet, sequences = self.encode_training(X)
         if sample_weight is not None:
             sequences = sequences.take(repeated(sample_weight, len(sequences)))
-        vars(self).update(vars(self._fitted_copy(alphabet, sequences)))
+        vars(self).update(vars(self.fitted_copy(alphabet, sequences)))
         return self
 
-    def _encode(self, X: Input, many: bool = False) -> tuple[Alphabet, Sequences]:
+    def encode_training(self, X: Input, many: bool = False) -> tuple[Alphabet, Sequences]:
         given = self._given_alphabet()
         symbols = read_for_fitting(X, self.unit or (given.unit if isinstance(given, Alphabet) else None), many)
         if given is None:
@@ -261,9 +269,9 @@ class Learner(Estimator, Model):
         alphabet = alphabet.with_marks() if self.marks else alphabet
         return alphabet, alphabet.encode(symbols, n_jobs=self.n_jobs)
 
-    def _fitted_copy(self, alphabet: Alphabet, sequences: Sequences) -> Self:
+    def fitted_copy(self, alphabet: Alphabet, sequences: Sequences) -> Self:
         require(sequences.codes.max(initial=-1) >= 0, "there are no symbols of the alphabet to fit")
-        fitted = self._unfitted_copy()
+        fitted = self.unfitted_copy()
         fitted.alphabet_ = alphabet
         on_one_team(partial(fitted._fit, sequences), self.n_jobs)
         return fitted
@@ -274,7 +282,7 @@ class Learner(Estimator, Model):
     def _fit(self, sequences: Sequences) -> None:
         raise NotImplementedError
 
-    def _unfitted_copy(self) -> Self:
+    def unfitted_copy(self) -> Self:
         return type(self)(**self.get_params(deep=False))
 
     def _shared_record(self) -> Record:

@@ -18,7 +18,7 @@ _LENGTH_PER_BIT = 6  # of the alphabet; stock phrases, which trigrams find more 
 _MARGIN_BITS = 16  # a passage with this much more information than its position hardly ever recurs by chance
 _MISFIT = 2**20  # how many times too rare trigrams may find a sequence that really is common
 _MOST_COUNTED = 2**19
-_SAMPLING_BITS = 5, 1  # a quick look comes first, since most data has no copies
+_SEED, _LEAST_MARGIN_BITS = 16, 5
 
 
 def origins(sequences: Sequences, n_symbols: int) -> Array | None:
@@ -31,13 +31,17 @@ def origins(sequences: Sequences, n_symbols: int) -> Array | None:
     sizes = np.diff(sequences.bounds)[copies]
     origin[ranges(starts[copies], sizes)] = ranges(starts[source[copies]], sizes)
 
-    least_length = min(int(_LENGTH_PER_BIT * math.log2(n_symbols)), 32)
-    least_bits = math.log2(len(codes)) + _MARGIN_BITS
-    for sampling_bits in _SAMPLING_BITS:
-        if kernel.join_passages(codes, bits, least_length, least_bits, sampling_bits, origin) < _LEAST_COPIED * len(
-            codes
-        ):
-            return None
+    symbol_bits, place_bits = math.log2(max(n_symbols, 2)), math.log2(len(codes))
+    least_length = min(int(_LENGTH_PER_BIT * symbol_bits), 32)
+    # Most data has no copies, so a quick look comes first.
+    n_copied = kernel.join_passages(codes, bits, least_length, place_bits + _MARGIN_BITS, _SEED, 5, origin)
+    if n_copied < _LEAST_COPIED * len(codes):
+        return None
+    # Reads that are hardly longer than a convincing match can overlap only by less.
+    spare_bits = symbol_bits * len(codes) / len(sequences) - place_bits
+    margin = min(max(spare_bits / 4, _LEAST_MARGIN_BITS), _MARGIN_BITS)
+    seed = min(max(math.ceil((place_bits + margin / 2) / symbol_bits), _SEED * 2 // 3), _SEED)
+    kernel.join_passages(codes, bits, least_length, place_bits + margin, seed, int(margin == _MARGIN_BITS), origin)
     return origin
 
 

@@ -46,10 +46,10 @@ class Dynamics(Storable):
 
     def _states(self, codes: Array) -> Array:
         states = np.empty((len(codes), self.n_units), np.float32)
-        run_blocks(bool, self._blocks(codes, states), 1)
+        run_blocks(bool, self.state_blocks(codes, states), 1)
         return states
 
-    def _blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
+    def state_blocks(self, codes: Array, out: Array | None = None) -> Iterator[tuple[slice, Array]]:
         """Yield the states a block at a time, so that memory does not grow as length times units."""
         return ((block, drive()) for block, drive in self._jobs(codes, out))
 
@@ -147,11 +147,11 @@ class FractalDynamics(Dynamics, kind="fractal dynamics"):
     def _stepper(self) -> Stepper:
         return FractalStepper((1 - self.ratio) * self.vertices, self.ratio, self.initial_state, self.memory or 0)
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         return {"vertices": self.vertices, "ratio": self.ratio, "memory": self.memory}
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         return cls(**record)
 
 
@@ -221,12 +221,12 @@ class RecurrentDynamics(Dynamics, kind="recurrent dynamics"):
         recurrent, inputs, [initial] = self._padded
         return RecurrentStepper(recurrent, inputs, initial, ACTIVATIONS.index(self.activation), vectors.path)
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         names = "recurrent_weights", "input_weights", "activation", "bias", "initial_state"
         return {name: getattr(self, name) for name in names} | {"alphabet": self.alphabet and self.alphabet.to_record()}
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         alphabet = record.pop("alphabet")
         return cls(**record, alphabet=alphabet and Alphabet.from_record(alphabet))
 
@@ -263,7 +263,7 @@ class FunctionDynamics(Dynamics):
     def _refusal(self, action: str) -> ValueError:
         return ValueError(f"a machine whose dynamics are a Python function cannot {action}; try its to_automaton()")
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         raise self._refusal("be saved")
 
 

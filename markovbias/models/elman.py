@@ -82,7 +82,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
         """Train for more epochs. To keep a stage, take `copy.copy(net)` first: training leaves a copy alone."""
         X = plain(X) if isinstance(X, Iterator) else X
         if "alphabet_" not in vars(self):
-            untrained = self._unfitted_copy().set_params(n_epochs=0).fit(X)
+            untrained = self.unfitted_copy().set_params(n_epochs=0).fit(X)
             vars(self).update(vars(untrained.set_params(n_epochs=self.n_epochs)))
         self._train(self.alphabet_.encode(X), n_epochs)
         return self
@@ -149,7 +149,7 @@ class ElmanRNN(Learner, kind="elman rnn"):
                 curve.append(cost / n_known / self.alphabet_.log_size)
                 ruined = (
                     not curve[-1] < _WORST_NNL
-                    and not cost < 2 * self._costs(sequences.codes, 1)[sequences.codes >= 0].sum()
+                    and not cost < 2 * self.code_costs(sequences.codes, 1)[sequences.codes >= 0].sum()
                 )
                 require(
                     abs(weights).max() < _LARGEST_WEIGHT and not ruined,
@@ -171,19 +171,19 @@ class ElmanRNN(Learner, kind="elman rnn"):
     def _readout(self) -> Readout:
         return Readout(self._layers(self._weights)[1:])
 
-    def _machine(self, merge: bool = False) -> Machine:
+    def machine(self, merge: bool = False) -> Machine:
         return ElmanMachine(self.dynamics_._stepper(), self._readout())
 
     def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
         return driven_jobs(self.dynamics_, codes, lambda states, _, following: self._readout().price(states, following))
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         training = {"weights": self._weights, "velocity": self._velocity, "learning_curve": self.learning_curve_}
         n_hidden = self._shapes[1][0] if len(self._shapes) == 3 else 0
         return self._shared_record() | training | {"initial_state": self._initial_state, "n_hidden": n_hidden}
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         model = cls._from_shared_record(record)
         weights, velocity, state = (
             np.array(record[name], np.float64) for name in ("weights", "velocity", "initial_state")

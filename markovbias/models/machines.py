@@ -118,7 +118,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         totals, centres = counts.sum(axis=1).tolist(), self.cluster_centers_
         return list(map(Cluster, suffixes, self._shares.tolist(), totals, distributions, centres, counts))
 
-    def _distribution_after(self, codes: Array) -> Array:
+    def distribution_after(self, codes: Array) -> Array:
         [(_, drive_last)] = deque(self.dynamics_._jobs(codes), maxlen=1)
         return self._distribution(self._centres.assign(drive_last()[-1:], 1)[0][0])
 
@@ -230,13 +230,13 @@ class PredictionMachine(Learner, kind="prediction machine"):
         self._table = smoothing.rows(tree, active, np.zeros_like(tree.symbol)).pack(tree.n_symbols)
         self._rows = self._table.offsets[tree.levels[-2] :]
 
-    def _context_depths(self, codes: Array) -> Array:
+    def context_depths(self, codes: Array) -> Array:
         return np.asarray((self._suffixes >= 0).sum(axis=1)[self._assign(codes)])
 
     def _distribution(self, cluster: int) -> Array:
         return self._table.distribution(self._rows[cluster])
 
-    def _machine(self, merge: bool = False) -> Machine:
+    def machine(self, merge: bool = False) -> Machine:
         stepper, codebook = self.dynamics_._stepper(), self._centres.codebook
         return QuantizedMachine(stepper, codebook, self._table.cells, self._rows, len(self.alphabet_), merge)
 
@@ -248,8 +248,8 @@ class PredictionMachine(Learner, kind="prediction machine"):
 
         return driven_jobs(self.dynamics_, codes, price)
 
-    def _to_record(self) -> Record:
-        self.dynamics_._to_record()  # refuses a function before it is met among the parameters
+    def to_record(self) -> Record:
+        self.dynamics_.to_record()  # refuses a function before it is met among the parameters
         return self._shared_record() | {
             "dynamics": self.dynamics_,
             "centres": self._centres.points,
@@ -262,7 +262,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         }
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         model = cls._from_shared_record(record)
         model._set_dynamics(record["dynamics"])
         centres, n_symbols = checked_points(record["centres"]), len(model.alphabet_)

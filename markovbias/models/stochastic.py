@@ -72,12 +72,12 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
     def _emission_costs(self) -> Array:
         return self._emissions.dense(np.arange(self.n_states) + 1)[0]
 
-    def _machine(self, merge: bool = False) -> StochasticMachine:
+    def machine(self, merge: bool = False) -> StochasticMachine:
         table = self._emissions
         return StochasticMachine(self._first, self._target, self._cost, table.cells, table.offsets[1:], table.n_symbols)
 
     def _belief(self) -> Forward:
-        return Forward(self._machine(), self._probability)
+        return Forward(self.machine(), self._probability)
 
     @cached_property
     def _probability(self) -> Array:
@@ -86,7 +86,7 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
     def _steps(self) -> NoReturn:
         raise ValueError("a stochastic automaton is in many states at once; take the scorer of its prediction machine")
 
-    def _graph(self) -> Graph:
+    def graph(self) -> Graph:
         states, n_arcs = np.arange(self.n_states + 1), np.diff(self._first)
         entered = np.bincount(self._target, minlength=len(states)) > 0
         acting = np.where(entered & (n_arcs == 0), self.n_states, states)
@@ -95,12 +95,12 @@ class StochasticAutomaton(FiniteModel, kind="stochastic automaton"):
         target = self._target[arcs]
         return Graph(states, states.repeat(n_arcs[acting]), target, target, self._cost[arcs], self._emission_costs())
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         arcs = {"n_arcs": np.diff(self._first), "target": self._target, "cost": self._cost}
         return {"alphabet": self.alphabet_.to_record(), "emissions": self._emissions.to_record()} | arcs
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         alphabet = Alphabet.from_record(record["alphabet"])
         emissions = Table.from_record(record["emissions"], len(alphabet))
         n_arcs = checked_integers(record, "n_arcs", emissions.n_states)

@@ -80,39 +80,39 @@ class VLMM(Learner, kind="vlmm"):
     @property
     def n_contexts_(self) -> int:
         """All the tree's nodes, the root included."""
-        return int(np.count_nonzero(self._selected))
+        return int(np.count_nonzero(self.selected_))
 
     @property
     def depth_(self) -> int:
         """The length of the longest context."""
-        return int(self._trie.depths(np.flatnonzero(self._selected)[-1]))
+        return int(self.trie_.depths(np.flatnonzero(self.selected_)[-1]))
 
     def contexts(self, by: Literal["depth", "surprise", "count"] = "depth") -> Sequence[Context]:
         """Every context with its counts, surprise and distribution: shortest, most surprising or commonest first."""
         require_choice("by", by, "depth", "surprise", "count")
-        states, surprises = np.flatnonzero(self._selected), self._surprises()
+        states, surprises = np.flatnonzero(self.selected_), self._surprises()
         if by != "depth":
-            key = surprises if by == "surprise" else self._trie.totals()
+            key = surprises if by == "surprise" else self.trie_.totals()
             states = states[np.argsort(-key[states], kind="stable")]
-        return Contexts(self.alphabet_, self._trie, self._smoothing.gamma, states, surprises)
+        return Contexts(self.alphabet_, self.trie_, self.smoothing_.gamma, states, surprises)
 
     def top_contexts(self, n_contexts: int) -> Sequence[Context]:
         """The contexts that `prune` would keep, shortest first."""
         require_count("n_contexts", n_contexts)
         surprises = self._surprises()
-        states = np.flatnonzero(selection.most_surprising(self._trie, self._selected, surprises, n_contexts))
-        return Contexts(self.alphabet_, self._trie, self._smoothing.gamma, states, surprises)
+        states = np.flatnonzero(selection.most_surprising(self.trie_, self.selected_, surprises, n_contexts))
+        return Contexts(self.alphabet_, self.trie_, self.smoothing_.gamma, states, surprises)
 
     def prune(self, n_contexts: int) -> Self:
         """A new model that is left after removing the least surprising leaf until `n_contexts` nodes remain."""
         require_count("n_contexts", n_contexts)
-        return self._with_contexts(selection.most_surprising(self._trie, self._selected, self._surprises(), n_contexts))
+        return self.with_contexts(selection.most_surprising(self.trie_, self.selected_, self._surprises(), n_contexts))
 
     @property
     def n_parameters_(self) -> int:
         """|A| - 1 for each context that can be the longest match: the nodes with fewer than |A| children."""
-        children = np.bincount(self._trie.link[1:][self._selected[1:]], minlength=self._trie.n_states)
-        return (len(self.alphabet_) - 1) * int(np.count_nonzero(self._selected & (children < len(self.alphabet_))))
+        children = np.bincount(self.trie_.link[1:][self.selected_[1:]], minlength=self.trie_.n_states)
+        return (len(self.alphabet_) - 1) * int(np.count_nonzero(self.selected_ & (children < len(self.alphabet_))))
 
     def aic(self, X: Input, *, truncated: bool = False) -> float:
         """Akaike's criterion over every symbol, so that models of any depth can be compared.
@@ -133,7 +133,7 @@ class VLMM(Learner, kind="vlmm"):
     def _total_cost(self, X: Input, truncated: bool) -> tuple[float, int]:
         """With marks, every symbol has its whole history, so none is left out."""
         sequences = self.alphabet_.encode(X)
-        costs, counted = self._costs(sequences.codes, self.n_jobs), sequences.codes >= UNKNOWN
+        costs, counted = self.code_costs(sequences.codes, self.n_jobs), sequences.codes >= UNKNOWN
         n_left_out = np.diff(sequences.bounds).clip(
             max=1 + self.depth_ if truncated and not self.alphabet_.marks else 1
         )
@@ -142,10 +142,10 @@ class VLMM(Learner, kind="vlmm"):
         return float(costs.sum(dtype=np.float64, where=counted)), int(n_counted)
 
     @property
-    def _end(self) -> int | None:
+    def end_code(self) -> int | None:
         return self.alphabet_.end if self.alphabet_.marks else None
 
-    def _context_depths(self, codes: Array) -> Array:
+    def context_depths(self, codes: Array) -> Array:
         if self._depth_at is None:
             self._depth_at = self._depths_by_offset()
         depths, depth_at = np.empty(len(codes), np.int32), self._depth_at
@@ -158,33 +158,33 @@ class VLMM(Learner, kind="vlmm"):
 
     def _depths_by_offset(self) -> Array:
         """A state that is only passed through predicts as its longest selected suffix does."""
-        depths, table = np.zeros(self._trie.n_states, np.int16), self._automaton._table
-        for depth, level in enumerate(self._trie.level_spans()):
-            depths[level] = np.where(self._selected[level], depth, depths.take(self._trie.link[level]))
+        depths, table = np.zeros(self.trie_.n_states, np.int16), self._automaton.table
+        for depth, level in enumerate(self.trie_.level_spans()):
+            depths[level] = np.where(self.selected_[level], depth, depths.take(self.trie_.link[level]))
         return depths.repeat(np.diff(table.first) + 1)
 
-    def _with_contexts(self, kept: Array) -> Self:
-        pruned = self._unfitted_copy()
-        pruned.alphabet_, pruned._windows, pruned._gamma = self.alphabet_, self._windows, self._gamma
-        pruned._set_tree(*selection.closed(self._trie, kept), self._smoothing)
+    def with_contexts(self, kept: Array) -> Self:
+        pruned = self.unfitted_copy()
+        pruned.alphabet_, pruned._windows, pruned.gamma_ = self.alphabet_, self._windows, self.gamma_
+        pruned._set_tree(*selection.closed(self.trie_, kept), self.smoothing_)
         return pruned
 
     def to_automaton(self, full_degree: bool = False) -> Automaton:
         """An automaton with the same probabilities: the compact one, or the paper's much larger full-degree one."""
-        automaton = self._frozen()
+        automaton = self.frozen()
         if full_degree:
-            automaton = Automaton(self.alphabet_, full_degree_table(self._trie, automaton._table), self._trie.depth)
+            automaton = Automaton(self.alphabet_, full_degree_table(self.trie_, automaton.table), self.trie_.depth)
             automaton.n_jobs = self.n_jobs
         return automaton
 
     def _fit(self, sequences: Sequences) -> None:
         codes, n_symbols = sequences.codes, len(self.alphabet_)
         self._check_params()
-        self._gamma = checked_gamma(self.smoothing, self.gamma, n_symbols)
+        self.gamma_ = checked_gamma(self.smoothing, self.gamma, n_symbols)
         epsilon = self._effective_epsilon(sequences.n_symbols)
         max_depth = self._effective_depth(sequences.n_symbols, epsilon)
         self._windows = selection.window_counts(codes, max_depth, self.alphabet_.marks)
-        growth = replace(self._growth(codes, max_depth, epsilon), end=self._end)
+        growth = replace(self._growth(codes, max_depth, epsilon), end=self.end_code)
 
         with reporting(self.progress, max_depth + 3, "fitting") as advance:
             trie = grow_trie(codes, n_symbols, growth, self.n_jobs, advance)
@@ -197,10 +197,10 @@ class VLMM(Learner, kind="vlmm"):
                 return frequent & selected
 
             if self.smoothing == "auto":
-                data = TrainingData(sequences, partial(trie.retrace, codes, self._end), active)
+                data = TrainingData(sequences, partial(trie.retrace, codes, self.end_code), active)
                 smoothing = tune_smoothing(trie, data, self.n_jobs)
             else:
-                smoothing = Smoothing.untuned(self.smoothing, self._gamma, trie, selected)
+                smoothing = Smoothing.untuned(self.smoothing, self.gamma_, trie, selected)
             advance(1)
             self._set_tree(trie, selected, smoothing)
             advance(1)
@@ -235,7 +235,7 @@ class VLMM(Learner, kind="vlmm"):
 
     def _growth(self, codes: Array, max_depth: int, epsilon: float | None) -> Growth:
         if epsilon is not None:
-            least = selection.least_useful_count(codes, self._windows, epsilon, self._gamma, len(self.alphabet_))
+            least = selection.least_useful_count(codes, self._windows, epsilon, self.gamma_, len(self.alphabet_))
             return Growth(max_depth, self.min_count or 1, least)
         if self.cutoff is not None:  # c symbols out of its suffix's n gain at most c log(n / c), which is below n / e
             return Growth(max_depth, self.min_count or 2, min(int(math.e * self.cutoff), len(codes)))
@@ -250,7 +250,7 @@ class VLMM(Learner, kind="vlmm"):
         totals = trie.totals()
         passing = totals >= growth.min_count
         if epsilon is not None:
-            surprising = selection.surprises(trie, self._windows, self._gamma) >= epsilon
+            surprising = selection.surprises(trie, self._windows, self.gamma_) >= epsilon
             passing = surprising & (passing | (self.min_count is None))
         elif self.cutoff is not None:
             passing &= totals * selection.divergences(trie, 0) >= self.cutoff
@@ -260,23 +260,23 @@ class VLMM(Learner, kind="vlmm"):
         return selection.closed(trie, selection.with_suffixes(trie, passing))
 
     def _set_tree(self, trie: Trie, selected: Array, smoothing: Smoothing) -> None:
-        self._trie, self._selected, self._smoothing = trie, selected, smoothing
+        self.trie_, self.selected_, self.smoothing_ = trie, selected, smoothing
         table = smoothing.rows(trie, selected, trie.target, self.n_jobs).pack(trie.n_symbols, self.n_jobs)
         self._automaton, self._depth_at = Automaton(self.alphabet_, table, trie.depth), None
 
     def _surprises(self) -> Array:
-        return selection.surprises(self._trie, self._windows, self._gamma)
+        return selection.surprises(self.trie_, self._windows, self.gamma_)
 
-    def _machine(self, merge: bool = False) -> Machine:
-        return self._automaton._machine()
+    def machine(self, merge: bool = False) -> Machine:
+        return self._automaton.machine()
 
     def _belief_after(self, codes: Array) -> Belief:
         return self._automaton._belief_after(codes)
 
-    def _distribution_after(self, codes: Array) -> Array:
-        return self._automaton._distribution_after(codes)
+    def distribution_after(self, codes: Array) -> Array:
+        return self._automaton.distribution_after(codes)
 
-    def _frozen(self) -> Automaton:
+    def frozen(self) -> Automaton:
         automaton = copy.copy(self._automaton)
         automaton.n_jobs = self.n_jobs
         return automaton
@@ -284,21 +284,21 @@ class VLMM(Learner, kind="vlmm"):
     def _cost_jobs(self, codes: Array) -> Iterator[CostJob]:
         return self._automaton._cost_jobs(codes)
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         tree = {
-            "trie": self._trie.to_record(),
-            "selected": self._selected,
+            "trie": self.trie_.to_record(),
+            "selected": self.selected_,
             "windows": self._windows,
-            "gamma": self._gamma,
+            "gamma": self.gamma_,
         }
-        return self._shared_record() | tree | {"smoothing": self._smoothing.to_record()}
+        return self._shared_record() | tree | {"smoothing": self.smoothing_.to_record()}
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         model = cls._from_shared_record(record)
         trie = Trie.from_record(record["trie"], len(model.alphabet_))
         selected = checked_flags(record, "selected", trie.n_states)
-        model._gamma = stored_gamma(record, trie.n_symbols)
+        model.gamma_ = stored_gamma(record, trie.n_symbols)
         model._windows = checked_integers(record, "windows")
         require(selected[0] and trie.depth < len(model._windows) <= MAX_DEPTH + 1, "the tree has a wrong shape")
         model._set_tree(trie, selected, Smoothing.from_record(record["smoothing"]))

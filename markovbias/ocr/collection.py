@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..correction.corrector import Corrector
-from ..correction.evidence import Experience
+from ..correction.vocabulary import Experience
 from ..formats.sources import opened
 from ..runtime.blocks import reporting
 from ..runtime.errors import require
@@ -127,8 +127,8 @@ def _corrected_pages(
 
     if not waiting:
         return
-    with corrector._workers(client) as workers:
-        correct = partial(_correct_page, corrector._experience_of(texts(), workers), encoding)
+    with corrector.workers(client) as workers:
+        correct = partial(_correct_page, corrector.experience_of(texts(), workers), encoding)
         with reporting(corrector.progress, len(waiting), "correcting") as advance:
             for name, result in workers(correct, jobs()):
                 if isinstance(result, ValueError):
@@ -143,7 +143,7 @@ def _correct_page(
 ) -> tuple[str, tuple[PageRecord, bytes] | ValueError]:
     try:
         page = Page(job.name, encoding, data=job.data)
-        edits, data, text = page.correct(corrector._knowing(collection)).edits, page.to_bytes(), page.text
+        edits, data, text = page.correct(corrector.knowing(collection)).edits, page.to_bytes(), page.text
     except ValueError as error:
         return job.name, ValueError(str(error))
     shown = [

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..correction.edits import Edit, apply_edits, spliced
+from ..decoding.edits import Edit, apply_edits, spliced
 
 Element: TypeAlias = Any  # of lxml, which is optional
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom

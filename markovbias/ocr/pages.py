@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ..correction.corrector import Corrector
-from ..correction.edits import Correction, Edit, apply_edits
+from ..decoding.edits import Correction, Edit, apply_edits
 from ..formats.recognition import MARKUP_EXTENSIONS, OTHER_HTML, OTHER_XML
 from ..formats.sources import Source, opened
 from ..runtime.arrays import Array
@@ -57,6 +57,8 @@ class Page:
 
     def correct(self, corrector: Corrector) -> Correction:
         """Correct `text` with the engine's confidences, and `apply` the edits."""
+        if self._layout is not None:  # a broken word has a box on each line
+            corrector = corrector.keeping_hyphens()
         return self.apply(corrector.correct(self.text, self.confidences).edits)
 
     def to_bytes(self) -> bytes:
@@ -82,7 +84,7 @@ def page_format(source: Source, given: str | None = None) -> str:
         return given
     if source.format in (OTHER_XML, OTHER_HTML):
         return "alto" if source.extension in MARKUP_EXTENSIONS else "text"  # the parser says what is wrong
-    if source.format not in ("text", "table", *MARKUP):
+    if source.format not in ("text", "table", "JSON", *MARKUP):
         raise source.refusal("text, ALTO or hOCR")
     return source.format if source.format in MARKUP else "text"
 

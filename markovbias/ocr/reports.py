@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..correction.edits import Correction, Edit
+from ..decoding.edits import Correction, Edit
 from ..runtime.display import printable
 from .diff import unified_diff
 

@@ -13,7 +13,6 @@ from distributed.comm.addressing import resolve_address
 
 from .blocks import Item, Result
 from .errors import require
-from .workers import Client, Workers
 
 _TASKS_PER_THREAD = 4
 _LEAST_IN_FLIGHT = 16  # workers may still be starting
@@ -34,7 +33,7 @@ class _Parcel(distributed.WorkerPlugin):
 
 
 @contextmanager
-def cluster_holding(held: object, client: Client) -> Iterator[Workers]:
+def cluster_holding(held: object, client: "distributed.Client | str") -> Iterator[Any]:
     require(isinstance(client, distributed.Client | str), f"client must be a Dask Client or an address, not {client!r}")
     with ExitStack() as stack:
         if isinstance(client, str):

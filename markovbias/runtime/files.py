@@ -1,7 +1,9 @@
 """The one way to write a file: a failure leaves the old one whole."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import stat
 import sys
@@ -18,22 +20,15 @@ TEMPORARY_SUFFIX = ".markovbias-tmp"
 def writing(path: PathLike | None, mode: int | None = None) -> Iterator[Any]:
     """A binary stream to a file, which appears only once it is complete, or else to standard output.
 
-    A name that ends in .gz is compressed. A file keeps its permissions, and a new one gets `mode` if that is given.
+    A name that ends in .gz, .bz2 or .xz is compressed. A file keeps its permissions; a new one gets `mode`.
     """
-    with (
-        _destination(path, mode) as stream,
-        _Gzip("", "wb", 6, stream, 0) if is_gzipped(path) else nullcontext(stream) as packed,
-    ):
+    with _destination(path, mode) as stream, _packing(stream, Path(path or "").suffix.lower()) as packed:
         yield packed
 
 
 def write_bytes(data: bytes, path: PathLike | None, mode: int | None = None) -> None:
     with writing(path, mode) as stream:
         stream.write(data)
-
-
-def is_gzipped(path: PathLike | None) -> bool:
-    return Path(path or "").suffix.lower() == ".gz"
 
 
 def mode_of(path: PathLike) -> int | None:
@@ -44,6 +39,16 @@ def mode_of(path: PathLike) -> int | None:
 class _Gzip(gzip.GzipFile):
     def seek(self, *args: object) -> NoReturn:
         raise io.UnsupportedOperation("seek")  # it could only go forward, but a zip writer would trust it to go back
+
+
+def _packing(stream: Any, suffix: str) -> AbstractContextManager[Any]:
+    if suffix == ".gz":
+        return _Gzip("", "wb", 6, stream, 0)
+    return (
+        {".bz2": bz2.BZ2File, ".xz": lzma.LZMAFile}[suffix](stream, "wb")
+        if suffix in (".bz2", ".xz")
+        else nullcontext(stream)
+    )
 
 
 def _destination(path: PathLike | None, mode: int | None) -> AbstractContextManager[Any]:

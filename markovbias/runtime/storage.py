@@ -12,7 +12,7 @@ from .arrays import Array
 from .errors import ModelFileError, require
 from .files import PathLike, writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**36
 _BEST_COMPRESSION = 1032  # of deflate
 _LEAST_COST = -1e4  # so that no sum of costs is infinity less infinity
@@ -49,7 +49,7 @@ class Storable:
 
         def stow(value: object) -> object:
             if isinstance(value, Storable):
-                return {"record": value._to_record(), "kind": value._kind}
+                return {"record": value.to_record(), "kind": value._kind}
             if isinstance(value, np.ndarray):
                 parts = {f"array{k}": part for k, part in enumerate(_narrowed(value), len(arrays))}
                 arrays.update(parts)
@@ -61,11 +61,11 @@ class Storable:
         arrays["header"] = np.frombuffer(header.encode(), np.uint8)
         return arrays
 
-    def _to_record(self) -> Record:
+    def to_record(self) -> Record:
         raise NotImplementedError
 
     @classmethod
-    def _from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         """Rebuild the object, checking everything that a kernel will trust."""
         raise NotImplementedError
 
@@ -112,14 +112,14 @@ def _read_archive(archive: _Archive) -> Storable:
     header = json.loads(text)
     if header.get("format") != "markovbias":
         raise ModelFileError("is not a markovbias model file")
-    if header["version"] != FORMAT_VERSION:
+    if header["version"] not in range(1, FORMAT_VERSION + 1):
         raise ModelFileError(f"has format version {header['version']}; upgrade markovbias to open it")
 
     def restore(value: Record) -> Any:
         if value.keys() == {"array"}:
             return _widened(*map(archive.take, value["array"]))
         if value.keys() == {"kind", "record"}:
-            return Storable._kinds[value["kind"]]._from_record(value["record"])
+            return Storable._kinds[value["kind"]].from_record(value["record"])
         return value
 
     content: Storable = json.loads(text, object_hook=restore)["content"]

@@ -1,4 +1,4 @@
-"""Cutting a stream at fixed places, so that results depend neither on its chunks nor on its length."""
+"""Cutting a stream at fixed places, so that results depend neither on its parts_read nor on its length."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from ..runtime.arrays import Array
 from ..runtime.errors import require
 from .edits import concatenate
 
-CHAPTER = 2**18
+CHUNK = 2**18
 CONTEXT = 2**10
-CHAPTERS_AHEAD = 6  # bounds memory; further threads share the blocks of these
+CHUNKS_AHEAD = 6  # bounds memory; further threads share the blocks of these
 _LONGEST_WAVE = 32
 
 
 @dataclass(frozen=True)
-class Chapter:
+class Chunk:
     """`data` starts at `offset` in the input. It holds start..end, and some context on either side."""
 
     data: Any
@@ -43,21 +43,21 @@ def as_sliceable(sequence: Input) -> Any:
     return items
 
 
-def chapters(chunks: Iterable[Any], size: int = CHAPTER) -> Iterator[Chapter]:
+def cut_into_chunks(pieces: Iterable[Any], size: int = CHUNK) -> Iterator[Chunk]:
     parts: list[Any] = []
     offset = start = n_read = 0
-    for chunk in chunks:
-        parts.append(chunk)
-        n_read += len(chunk)
+    for piece in pieces:
+        parts.append(piece)
+        n_read += len(piece)
         if n_read >= start + size + CONTEXT:
             data = concatenate(parts)
             while n_read >= start + size + CONTEXT:
                 begin = max(start - CONTEXT, 0)
-                yield Chapter(data[begin - offset : start + size + CONTEXT - offset], begin, start, start + size)
+                yield Chunk(data[begin - offset : start + size + CONTEXT - offset], begin, start, start + size)
                 start += size
             parts, offset = [data[start - CONTEXT - offset :]], start - CONTEXT
     if parts:
-        yield Chapter(concatenate(parts), offset, start, n_read)
+        yield Chunk(concatenate(parts), offset, start, n_read)
 
 
 def in_content_order(documents: Iterable[str]) -> Iterator[str]:
@@ -72,9 +72,9 @@ def in_content_order(documents: Iterable[str]) -> Iterator[str]:
             yield spool.read(size).decode("utf-8", "surrogatepass")
 
 
-def waves(chapters: Iterable[Chapter]) -> Iterator[Iterator[Chapter]]:
-    """Chapters learn only from earlier waves, so those of one wave can be read at once. Early waves are short."""
-    remaining, size = iter(chapters), 1
+def waves(chunks: Iterable[Chunk]) -> Iterator[Iterator[Chunk]]:
+    """Chunks learn only from earlier waves, so those of one wave can be read at once. Early waves are short."""
+    remaining, size = iter(chunks), 1
     for first in remaining:
         yield chain([first], islice(remaining, size - 1))
         size = min(2 * size, _LONGEST_WAVE)

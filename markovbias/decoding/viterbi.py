@@ -12,8 +12,8 @@ from ..runtime.arrays import Array, bounds_of
 from ..runtime.blocks import spans
 from ..runtime.errors import require
 from ..runtime.threads import stop_if_abandoned
-from .rules import CompiledRules
-from .search import Changes, Observed, Start
+from .compiled import CompiledRules
+from .observed import Changes, Observed, Start
 
 MAX_SIZE = 2**24
 """The most states times symbols that are decoded exactly."""
@@ -30,7 +30,7 @@ class ViterbiSearch:
             f"{model.n_states:,} states times {self._n_symbols:,} symbols is over the limit of {MAX_SIZE:,} "
             'for exact Viterbi; use search="beam"',
         )
-        graph, machine = model._graph(), model._machine()
+        graph, machine = model.graph(), model.machine()
         self._emissions, self._steps_per_call = graph.emissions, max(_ARCS_PER_CALL // len(graph.cost), 1)
         order = np.argsort(graph.states)
         start = start or Start(np.array([machine.start]), np.zeros(1))

@@ -10,7 +10,7 @@ import numpy as np
 from ..data.alphabet import UNKNOWN_COST, Alphabet
 from ..data.sequences import UNKNOWN
 from ..runtime.arrays import Array, bounds_of, into_costs
-from .ruleset import MAX_SPAN, RuleSet
+from .rules import MAX_SPAN, RuleSet
 
 # The struct `Rule` of _core/lattice.pxd.
 _RULE = np.dtype(

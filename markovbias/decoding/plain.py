@@ -12,10 +12,12 @@ from ..data.alphabet import Alphabet
 from ..data.sequences import UNKNOWN, read_symbols
 from ..runtime.arrays import Array
 from ..runtime.blocks import map_blocks
-from .chapters import CHAPTERS_AHEAD, Chapter
+from .beam import BeamSearch, Search
+from .chunks import CHUNKS_AHEAD, Chunk
+from .compiled import CompiledRules
 from .edits import Edit
-from .rules import CompiledRules
-from .search import Changes, Observed, Search
+from .lattice import Lattice, readable
+from .observed import Changes, Observed
 
 
 @dataclass(frozen=True)
@@ -24,43 +26,56 @@ class PlainDecoder:
     rules: CompiledRules
     search: Search
 
-    def edits(self, chapters: Iterable[Chapter], n_jobs: int | None) -> Iterator[tuple[Chapter, list[Edit]]]:
-        def read(chapter: Chapter) -> tuple[Chapter, list[Edit]]:
-            observed, starts, ends = self._observe(chapter)
+    def edits(self, chunks: Iterable[Chunk], n_jobs: int | None) -> Iterator[tuple[Chunk, list[Edit]]]:
+        def read(chunk: Chunk) -> tuple[Chunk, list[Edit]]:
+            observed, starts, ends = self._observe(chunk)
             found = self.search.best(observed, self.rules, n_jobs) if len(observed) else ()
-            return chapter, [edit for changes in found for edit in self._edits(chapter, starts, ends, changes)]
+            return chunk, [edit for changes in found for edit in self._edits(chunk, starts, ends, changes)]
 
-        return map_blocks(read, chapters, n_jobs, CHAPTERS_AHEAD)
+        return map_blocks(read, chunks, n_jobs, CHUNKS_AHEAD)
 
-    def readings(self, chapter: Chapter, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
-        observed, starts, ends = self._observe(chapter)
+    def readings(self, chunk: Chunk, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
+        observed, starts, ends = self._observe(chunk)
         for changes, posterior in self.search.readings(observed, self.rules):
-            yield self._edits(chapter, starts, ends, changes), posterior
+            yield self._edits(chunk, starts, ends, changes), posterior
 
-    def _observe(self, chapter: Chapter) -> tuple[Observed, Array, Array]:
-        """The input, and where each of its symbols starts and ends in the chapter's data."""
-        symbols = read_symbols(chapter.data, self.alphabet.unit)
+    def lattice(self, chunk: Chunk, n_jobs: int | None) -> Lattice:
+        assert isinstance(self.search, BeamSearch)
+        observed, starts, _ = self._observe(chunk)
+
+        def spell(start: int, end: int, codes: list[int] | None) -> Any:
+            if codes is None:
+                return chunk.data[start:end]
+            clean = _like(self.alphabet.decode(np.array(codes, int)), chunk.data)
+            return " ".join([*clean, ""]) if isinstance(chunk.data, str) and self.alphabet.kind == "token" else clean
+
+        offsets = np.append(starts, [len(chunk.data)] * 2)
+        return readable(self.search.whole_lattice(observed, self.rules), observed, self.rules, offsets, spell)
+
+    def _observe(self, chunk: Chunk) -> tuple[Observed, Array, Array]:
+        """The input, and where each of its symbols starts and ends in the chunk's data."""
+        symbols = read_symbols(chunk.data, self.alphabet.unit)
         kept, noisy = self.alphabet.lookup(symbols), self.rules.alphabet.lookup(symbols)
         starts, ends = np.arange(len(kept)), np.arange(len(kept)) + 1
         if symbols.kind == "char":  # a model that has never seen them reads past a file's CRs and byte order mark
             starts = np.flatnonzero((kept >= 0) | (noisy >= 0) | ~np.isin(symbols.values, [0x0D, 0xFEFF]))
             kept, noisy, ends = kept[starts], noisy[starts], starts + 1
-        elif isinstance(chapter.data, str) and len(kept):
-            starts, ends = np.array([word.span() for word in re.finditer(r"\S+", chapter.data)]).T
-        if self.alphabet.marks and len(kept) and chapter.is_last:
+        elif isinstance(chunk.data, str) and len(kept):
+            starts, ends = np.array([word.span() for word in re.finditer(r"\S+", chunk.data)]).T
+        if self.alphabet.marks and len(kept) and chunk.is_last:
             kept, noisy = np.append(kept, np.int32(len(self.alphabet) - 1)), np.append(noisy, np.int32(UNKNOWN))
-        observed = Observed(noisy.clip(UNKNOWN), kept.clip(UNKNOWN), np.zeros(len(kept), np.float32), chapter.offset)
+        observed = Observed(noisy.clip(UNKNOWN), kept.clip(UNKNOWN), np.zeros(len(kept), np.float32), chunk.offset)
         return observed, starts, ends
 
-    def _edits(self, chapter: Chapter, starts: Array, ends: Array, changes: Changes) -> list[Edit]:
-        data, start, end = chapter.data, starts[changes.start], ends[changes.end - 1]
+    def _edits(self, chunk: Chunk, starts: Array, ends: Array, changes: Changes) -> list[Edit]:
+        data, start, end = chunk.data, starts[changes.start], ends[changes.end - 1]
         clean = _like(self.alphabet.decode(changes.clean.clip(0)), data)
         afters: Any = map(clean.__getitem__, map(slice, changes.begin.tolist(), changes.stop.tolist()))
         if isinstance(data, str) and self.alphabet.kind == "token":
             afters = map(" ".join, afters)
         befores = map(data.__getitem__, map(slice, start.tolist(), end.tolist()))
         confidences = repeat(None) if changes.confidence is None else changes.confidence.tolist()
-        start, end = start + chapter.offset, end + chapter.offset
+        start, end = start + chunk.offset, end + chunk.offset
         return list(map(Edit, start.tolist(), end.tolist(), befores, afters, confidences))
 
 

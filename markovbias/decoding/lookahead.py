@@ -10,26 +10,11 @@ from ..models.base import Model
 from ..runtime.arrays import Array
 
 _MAX_SYMBOLS = 320
-_TRUST = 0.75
-_HORIZON = 4
-_USUAL_COST = 1.0  # that even a right reading pays for a symbol
+_TRUST = 0.75  # the shortest contexts only approximate what a hypothesis will really pay
 _ERROR_COST = 9.0  # the coming symbols may be errors themselves, which caps what they can cost
 
 
-def at_stake(costs: Array) -> Array:
-    """At each position and the end, the most that another reading could still gain on an input with these costs.
-
-    It can save no more than the coming symbols cost, and after a few symbols an edit no longer matters.
-    """
-    dear = np.append(costs.clip(max=100) - np.float32(_USUAL_COST), np.zeros(_HORIZON, np.float32))
-    total, best = np.zeros((2, len(costs) + 1), np.float32)
-    for ahead in range(_HORIZON):
-        total += dear[ahead : ahead + len(total)]
-        np.maximum(best, total, out=best)
-    return np.asarray(best)
-
-
-class Outlook:
+class Lookahead:
     """Has a row for each pair of coming symbols, worked out when it is first needed.
 
     A row holds what the pair costs after each symbol, in the shortest contexts, over the least such cost. Its last
@@ -38,7 +23,8 @@ class Outlook:
 
     def __init__(self, model: Model) -> None:
         self._n_symbols = n = len(model.alphabet_)
-        self._table = model._table if isinstance(model, Automaton) and n <= _MAX_SYMBOLS else None
+        self.is_possible = isinstance(model, Automaton)
+        self.table = model.table if isinstance(model, Automaton) and n <= _MAX_SYMBOLS else None
         self._known: dict[int, Array] = {}
 
     def blank(self, kept: Array) -> tuple[Array, Array]:
@@ -46,17 +32,17 @@ class Outlook:
 
     def along(self, kept: Array) -> tuple[Array, Array]:
         """Return some rows, and which of them is each position's."""
-        if self._table is None:
+        if self.table is None:
             return self.blank(kept)
-        coming = np.append(kept[1:], [-1, -1]) + 1
+        coming = np.append(kept[1:], [-1, -1]).clip(-1) + 1
         pair_at = coming[:-1] * (self._n_symbols + 1) + coming[1:]
         occurs = np.bincount(pair_at) > 0
         pairs = np.flatnonzero(occurs).tolist()
         if new := [pair for pair in pairs if pair not in self._known]:
             first, second = np.array(np.divmod(new, self._n_symbols + 1))[:, :, None] - 1
-            after_symbol = self._table.follow(0, np.arange(self._n_symbols))[1]
-            first_cost, after_first = self._table.follow(after_symbol, first.clip(0))
-            second_cost = self._table.follow(after_first, second.clip(0))[0]
+            after_symbol = self.table.follow(0, np.arange(self._n_symbols))[1]
+            first_cost, after_first = self.table.follow(after_symbol, first.clip(0))
+            second_cost = self.table.follow(after_first, second.clip(0))[0]
             costs = first_cost + np.minimum(second_cost, _ERROR_COST) * (second >= 0)
             costs = np.minimum(costs, _ERROR_COST + 2) * (first >= 0)
             rows = np.zeros((len(new), self._n_symbols + 1), np.float32)

@@ -1,0 +1,6 @@
+from ..runtime.arrays import Array
+from .lattice import Lattice
+
+class Readings:
+    def __init__(self, lattice: Lattice, points: Array, spelling: Array, ends_word: Array) -> None: ...
+    def within(self, most_slack: float) -> tuple[Array, Array, Array, int]: ...

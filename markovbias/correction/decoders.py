@@ -1,0 +1,113 @@
+"""Choosing how a corrector decodes, from its model, its channel and its options."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..data.alphabet import Alphabet
+from ..decoding.beam import BeamSearch, Search
+from ..decoding.compiled import CompiledRules
+from ..decoding.lookahead import Lookahead
+from ..decoding.observed import Start
+from ..decoding.plain import PlainDecoder
+from ..decoding.pruning import Pruning
+from ..decoding.viterbi import ViterbiSearch
+from ..models.automaton import Automaton, FiniteModel
+from ..models.base import Model
+from ..runtime.arrays import into_costs
+from ..runtime.errors import require
+from .assembly import TEXT_PRUNING, Teaching, assembled
+from .channel import Channel
+from .confusions import Confusions
+from .pipeline import Pipeline
+from .predictor import Predictor
+from .prior import shipped_prior
+from .protection import Protection
+from .restoration import Restoration
+from .view import as_read
+from .vocabulary import Vocabulary
+
+_MOST_CACHED = 2**17  # characters of a user's own text
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    is_exact: bool
+    pruning: Pruning
+    merge: bool
+    is_stationary: bool
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    words: list[str]
+    sample: str
+    patterns: tuple[re.Pattern[str], ...]
+    normalize: bool
+    join_hyphens: bool
+
+
+def decoder_for(
+    model: Model, channel: Channel | None, search: SearchOptions, text: TextOptions, n_jobs: int | None
+) -> PlainDecoder | Restoration | Pipeline:
+    if model.alphabet_.kind != "char" or (channel and channel._style == "plain"):
+        message = "words, sample, protect, normalize and join_hyphens are for text, not for a uniform or matrix channel"
+        require(not any(vars(text).values()), message)
+        return PlainDecoder(model.alphabet_, _plain_rules(model, channel), _search(model, channel, search))
+    rules = channel and channel._rules
+    require(
+        not rules or Alphabet(rules.symbols).kind == "char",
+        "the model reads characters, but the channel's rules are for other symbols",
+    )
+    if search.is_exact or (channel and channel._style != "learned"):
+        return _restoration(model, channel, search, text)
+    teaching = None
+    if channel:
+        confusions = Confusions.of({(str(clean), str(noisy)): p for clean, noisy, p in channel.rules()})
+        teaching = Teaching(confusions, channel._ranker, channel._clean_text)
+    options = {"words": text.words, "sample": text.sample, "patterns": text.patterns, "n_jobs": n_jobs}
+    return assembled(shipped_prior(), model, teaching, pruning=search.pruning, merge=search.merge, **options)  # type: ignore[arg-type]
+
+
+def _restoration(model: Model, channel: Channel | None, options: SearchOptions, text: TextOptions) -> Restoration:
+    search = _search(model, channel, options)
+    assert channel and channel._rules
+    rules = channel._rules
+    is_loss, native = channel._style == "loss", dict(zip(rules.symbols, rules.native.tolist()))
+    needed = [] if is_loss or options.is_exact else [char for char in native if native[char]]
+    predictor = Predictor(model, needed, [char for char in native if not native[char]], options.merge)
+    if isinstance(search, BeamSearch):
+        search = replace(search, machine=predictor.machine, lookahead=predictor.lookahead).with_pruning(**TEXT_PRUNING)
+    trusted = as_read(" ".join([*text.words, text.sample]))
+    words = frozenset(() if is_loss else Vocabulary.of(trusted).counts)  # a known word may still have lost something
+    protection = Protection(text.patterns, words, has_spaces=not (is_loss and " " in native))
+    return Restoration(predictor, rules, is_loss, search, protection, as_read(trusted[:_MOST_CACHED], predictor.style))
+
+
+def _search(model: Model, channel: Channel | None, options: SearchOptions) -> Search:
+    start = _stationary_start(model) if options.is_stationary else None
+    if not options.is_exact:
+        return BeamSearch(partial(model.machine, options.merge), Lookahead(model), options.pruning, start)
+    if not isinstance(model, FiniteModel):
+        raise ValueError(
+            'exact Viterbi needs finite states; pass a prediction machine\'s to_automaton(), or use search="beam"'
+        )
+    substitutes = channel is not None and _plain_rules(model, channel).only_substitutes
+    require(
+        substitutes, 'exact Viterbi handles only a channel that substitutes one symbol for another; use search="beam"'
+    )
+    return ViterbiSearch(model, start)
+
+
+def _plain_rules(model: Model, channel: Channel | None) -> CompiledRules:
+    if channel is None:
+        raise ValueError("only a model of characters can learn its channel from the input; pass a Channel")
+    if channel._rules is None:
+        return CompiledRules.uniform(channel._uniform_rate, model.alphabet_)
+    return CompiledRules.of(channel._rules, model.alphabet_, channel.model_weight)
+
+
+def _stationary_start(model: Model) -> Start:
+    if not isinstance(model, Automaton):
+        raise ValueError('start="stationary" needs a VLMM or its automaton')
+    return Start(model.table.offsets, into_costs(model.stationary_distribution()))

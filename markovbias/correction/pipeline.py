@@ -1,0 +1,204 @@
+"""Repairing real text.
+
+    text ─ normalise ─ adapt ─ decode ─ rank ─ edits
+
+Adapting is expectation maximisation: a part of the text is decoded and ranked, each candidate counts towards its rules
+by its confidence, and the channel is updated by those counts.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ..data.sequences import text_of
+from ..decoding.beam import BLOCK, BeamSearch
+from ..decoding.chunks import CHUNKS_AHEAD, Chunk, waves
+from ..decoding.compiled import CompiledRules
+from ..decoding.edits import Edit
+from ..decoding.lattice import Lattice
+from ..decoding.rules import MAX_SPAN
+from ..languages.lexicon import Lexicon
+from ..runtime.blocks import map_blocks
+from .candidates import Candidates, allowed, beam_readings, observed_of, word_readings
+from .confusions import ConfusionCounts, Confusions, Spelling
+from .features import Evidence, Knowledge
+from .placement import Placement, text_lattice
+from .predictor import UNSEEN_COST, Predictor
+from .protection import Protection
+from .ranker import Ranker, Verdicts
+from .ranking import Ranking
+from .scan import Scan
+from .view import Change, TextView
+from .vocabulary import Experience, Vocabulary
+
+LEAST_TO_ADAPT = 2**10  # characters; in fewer, the ranker's features say all that there is to learn
+_ROUNDS = 2**14, 2**15, 2**15  # characters that each round of adapting reads
+_WELL_SEEN = 2**16  # characters after which one round keeps the channel up to date
+_LEAST_WEIGHT = 0.2
+_VISIBLE = 0.6  # the share of a text's errors that are found
+_FLOOR = 0.3  # of the channel that a document starts with, since its next page may be printed otherwise
+
+
+@dataclass(frozen=True)
+class _Rules:
+    confusions: Confusions
+    compiled: CompiledRules
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    predictor: Predictor
+    lexicon: Lexicon | None
+    confusions: Confusions
+    strength: float  # of `confusions`, as a prior
+    ranker: Ranker
+    search: BeamSearch
+    protection: Protection = field(default_factory=Protection)
+    trusted: Vocabulary = field(default_factory=Vocabulary)
+    most_risk: float = 1  # of breaking a word that was right
+    collection: Experience = field(default_factory=Experience)
+
+    def edits(self, chunks: Iterable[Chunk], n_jobs: int | None) -> Iterator[tuple[Chunk, list[Edit]]]:
+        """Of one document. Each chunk learns from the waves before it."""
+
+        def read(earlier: Experience, chunk: Chunk) -> tuple[Chunk, list[Edit], Experience]:
+            scan, ranking = self.ranked([chunk], earlier, n_jobs)
+            edits = Placement(scan.view, 0).edits(ranking.changes(), chunk)
+            return chunk, edits, Experience() if chunk.is_last else self._experience(scan, ranking)
+
+        document = Experience()
+        for wave in waves(chunks):
+            for chunk, edits, learned in map_blocks(partial(read, document), wave, n_jobs, CHUNKS_AHEAD):
+                document = document.after([learned])
+                yield chunk, edits
+
+    def edits_of_each(self, texts: Sequence[str]) -> list[list[Edit]]:
+        """Of documents that are too short to adapt to. They go through each stage together."""
+        chunks = [Chunk(text, 0, 0, len(text)) for text in texts]
+        scan, ranking = self.ranked(chunks, Experience(), 1)
+        changes = defaultdict[int, list[Change]](list)
+        for change in ranking.changes():
+            changes[int(scan.document[change.start])].append(change)
+        return [
+            Placement(scan.view, number).edits(changes[number], chunk) if number in changes else []
+            for number, chunk in enumerate(chunks)
+        ]
+
+    def readings(self, chunk: Chunk, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
+        scan, ranking = self.ranked([chunk], Experience(), n_jobs)
+        return ((Placement(scan.view, 0).edits(changes, chunk), p) for changes, p in ranking.readings())
+
+    def lattice(self, chunk: Chunk, n_jobs: int | None) -> Lattice:
+        scan = self._scan([chunk], n_jobs)
+        rules = self._adapted(scan, Experience(), self._vocabularies(scan, Experience()), n_jobs).compiled
+        return text_lattice(scan.view, self.search, observed_of(scan, rules), rules, self.predictor)
+
+    def experience_of(self, chunk: Chunk, earlier: Experience, n_jobs: int | None) -> Experience:
+        """What a chunk of a collection teaches, after the `earlier` ones."""
+        return self._experience(*self.ranked([chunk], earlier, n_jobs))
+
+    def ranked(self, chunks: Sequence[Chunk], earlier: Experience, n_jobs: int | None) -> tuple[Scan, Ranking]:
+        scan = self._scan(chunks, n_jobs)
+        lexicons = self._vocabularies(scan, earlier)
+        rules = self._adapted(scan, earlier, lexicons, n_jobs)
+        return scan, self._rank(scan, _blocks(scan), rules, lexicons, earlier, n_jobs)
+
+    def _scan(self, chunks: Sequence[Chunk], n_jobs: int | None) -> Scan:
+        view = TextView([chunk.data for chunk in chunks], self.predictor.style)
+        return Scan(
+            view, self.predictor, self.lexicon, self.protection, [chunk.confidences for chunk in chunks], n_jobs
+        )
+
+    def _vocabularies(self, scan: Scan, earlier: Experience) -> list[Lexicon]:
+        """Those to look for words in. A word of noisy text must recur before it is suggested."""
+        read = [self.collection.words, earlier.words, *([Vocabulary.of(scan.view.text)] if _is_long(scan) else [])]
+        found = [words.own_words(self.lexicon, 2) for words in read if words.counts]
+        found += [self.trusted.own_words(self.lexicon, 1)] if self.trusted.counts else []
+        return [self.lexicon, *found] if self.lexicon else found
+
+    def _adapted(self, scan: Scan, earlier: Experience, lexicons: list[Lexicon], n_jobs: int | None) -> _Rules:
+        seen = self.collection.errors + earlier.errors if earlier.errors else self.collection.errors
+        blocks = _blocks(scan)
+        rules = self._rules_after(seen, scan) if earlier.errors else self._first_rules
+        is_informed = seen.chances_of("") >= _WELL_SEEN
+        for number, length in enumerate(_ROUNDS[-1 if is_informed else 0 :] if _is_long(scan) else ()):
+            stride = -(-len(blocks) * BLOCK // length)
+            some = blocks[number % stride :: stride]
+            counts = self._counts(scan, self._rank(scan, some, rules, lexicons, earlier, n_jobs), some)
+            rules = self._rules_after(seen + counts, scan)
+            if not counts.errors:
+                break
+        return rules
+
+    @cached_property
+    def _first_rules(self) -> _Rules:
+        return self._rules_after(self.collection.errors, None)
+
+    def _rules_after(self, counts: ConfusionCounts, scan: Scan | None) -> _Rules:
+        confusions = self.confusions.updated(counts, self.strength, _FLOOR, _VISIBLE)
+        present = set(text_of(np.unique(scan.points))) if scan else None
+        return _Rules(
+            confusions, CompiledRules.of(confusions.rule_set(), self.predictor.alphabet, 1, UNSEEN_COST, present)
+        )
+
+    def _rank(
+        self,
+        scan: Scan,
+        blocks: list[slice],
+        rules: _Rules,
+        lexicons: list[Lexicon],
+        earlier: Experience,
+        n_jobs: int | None,
+    ) -> Ranking:
+        is_searched = np.zeros(len(scan.points), bool)
+        for block in blocks:
+            is_searched[block] = True
+        of_beam, best = beam_readings(scan, blocks, self.search, rules.compiled, self.predictor.spelling, n_jobs)
+        of_words = word_readings(scan, is_searched, lexicons, rules.confusions, bool(self.lexicon), n_jobs)
+        found = allowed(scan, Candidates.chained([of_beam, of_words]))
+        if not len(found.start):
+            return Ranking(found, None, Verdicts(*np.empty((4, 0))))
+        known = Knowledge(
+            self.predictor, self.lexicon, self.confusions, self.trusted, earlier.words, self.collection.words
+        )
+        evidence = Evidence(scan, found, best, is_searched, rules.confusions, known)
+        return Ranking(found, evidence, self.ranker.judge(self.ranker.matrix(evidence.features)), self.most_risk)
+
+    def _counts(self, scan: Scan, ranking: Ranking, blocks: list[slice]) -> ConfusionCounts:
+        """A change that recurs in one word, which the text never has otherwise, may be its spelling. It counts less."""
+        errors = defaultdict[Spelling, float](float)
+        if evidence := ranking.evidence:
+            is_variant = evidence.features["commoner in the document"] > 0
+            weights = ranking.verdicts.rightness / np.where(is_variant, 1, np.sqrt(evidence.repeats))
+            noisy, clean = text_of(evidence.noisy.points), text_of(evidence.clean.points)
+            # Rival readings share errors, and each counts once, with the weight of the surest.
+            rows = evidence.errors[weights[evidence.errors[:, 0]] > _LEAST_WEIGHT]
+            of_place = dict[tuple[int, Spelling], float]()
+            for (candidate, _, a, b, c, d), token in zip(
+                rows.tolist(), (evidence.noisy_start - evidence.noisy.start)[rows[:, 0]].tolist()
+            ):
+                if max(b - a, d - c) <= MAX_SPAN:
+                    place = token + a, (clean[c:d], noisy[a:b])
+                    of_place[place] = max(of_place.get(place, 0), weights[candidate])
+            for (_, sides), weight in of_place.items():
+                errors[sides] += weight
+        return ConfusionCounts.of(dict(errors), np.concatenate([scan.points[block] for block in blocks]))
+
+    def _experience(self, scan: Scan, ranking: Ranking) -> Experience:
+        return Experience(self._counts(scan, ranking, _blocks(scan)), Vocabulary.of(scan.view.text))
+
+    def knowing(self, collection: Experience) -> "Pipeline":
+        return replace(self, collection=collection)
+
+
+def _is_long(scan: Scan) -> bool:
+    return len(scan.view.documents[0]) >= LEAST_TO_ADAPT
+
+
+def _blocks(scan: Scan) -> list[slice]:
+    return [
+        slice(at, min(at + BLOCK, end)) for start, end in scan.view.spans.tolist() for at in range(start, end, BLOCK)
+    ]

@@ -1,0 +1,1 @@
+"""Models and lexicons of languages."""
