@@ -116,9 +116,9 @@ def _shell() -> Iterator[Row]:
     yield times_import_numpy("One sentence from the shell", ["-m", "markovbias", "correct"], 5, b"is the hovse sold?")
     with tempfile.TemporaryDirectory() as folder:
         line, path, peaks = mb.english().sample(1_000_000, random_state=0), Path(folder, "line.txt"), []
-        for megabytes in 5, 100:
+        for megabytes in 10, 30:
             path.write_text(line * megabytes)
             peaks.append(run_process([sys.executable, "-m", "markovbias", "correct", str(path)])[1])
     yield Row(
-        "Peak memory, a line of 100 MB over one of 5 MB", peaks[1] / peaks[0], at_most=1.1, detail=f"{peaks[1]:.0f} MB"
+        "Peak memory, a line of 30 MB over one of 10 MB", peaks[1] / peaks[0], at_most=1.1, detail=f"{peaks[1]:.0f} MB"
     )

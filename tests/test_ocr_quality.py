@@ -51,6 +51,26 @@ def test_more_text_helps():
     assert removed() < removed(channel=mb.Channel.from_pairs(noisy=noisy, clean=clean))
 
 
+def test_pairs_help_a_model_of_ones_own():
+    (noisy, clean), (later_noisy, later_clean) = (zip(*half) for half in zip(*map(halves, NOISY, CLEAN)))
+    model = mb.VLMM().fit(" ".join([mb.english().sample(300_000, random_state=0), *clean]))
+    channel = mb.Channel.from_pairs(noisy=noisy, clean=clean)
+    alone, taught = (
+        mb.evaluate(noisy=later_noisy, clean=later_clean, corrected=mb.Corrector(model, each).correct_many(later_noisy))
+        for each in (None, channel)
+    )
+    assert taught.errors_removed > alone.errors_removed
+
+
+def test_pairs_in_another_language_bring_their_own_model():
+    cipher = str.maketrans("aeioutnsh", "αειουτνση")
+    noisy, clean = ([text.translate(cipher) for text in side] for side in (NOISY, CLEAN))
+    channel = mb.Channel.from_pairs(noisy=noisy[:3], clean=clean[:3])
+    result = mb.correct(noisy[3], channel)
+    assert mb.evaluate(noisy=noisy[3], clean=clean[3], corrected=result).errors_removed > 0.1
+    assert len(mb.correct(clean[3], channel).edits) <= 2
+
+
 def test_an_engines_confidences_help_on_any_scale(plain):
     informed, rescaled = (
         [mb.Corrector().correct(book["noisy"], scale * np.array(book["confidences"])) for book in BOOKS]

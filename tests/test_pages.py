@@ -122,7 +122,8 @@ def test_a_collection(run):
     status, summary, error = run("correct", "in", "--output-dir", "out")
     assert status and "bad.xml is not well-formed" in error
     assert summary.startswith("4 pages") and "2  'vv' -> 'w'" in summary
-    assert mb.Page("out/1/a.xml").text == mb.Page("out/b.hocr").text == REPAIRED
+    as_text = mb.Corrector().adapted_to([READ, READ, pages["<i>c.txt"]]).correct(READ).corrected
+    assert mb.Page("out/1/a.xml").text == mb.Page("out/b.hocr").text == as_text != READ
     assert Path("out/<i>c.txt").read_bytes() == b"the house <script>\r\n"
     assert all(Path("in", name).read_bytes() == content.encode() for name, content in pages.items())
 

@@ -13,9 +13,8 @@ from ..decoding.chunks import Chunk
 from ..decoding.edits import Edit
 from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import WORD
-from ..models.vlmm import VLMM
 from .alignment import differences
-from .assembly import Teaching, assembled, is_english
+from .assembly import Teaching, assembled
 from .confusions import ConfusionCounts, Spelling
 from .evaluation import edit_gains
 from .pipeline import Pipeline
@@ -23,7 +22,7 @@ from .predictor import MAX_SAMPLE
 from .prior import Prior
 from .ranker import Examples
 from .view import as_read
-from .vocabulary import Experience, Vocabulary
+from .vocabulary import Experience
 
 Pairs = Sequence[tuple[str, str]]
 """Matching pieces of noisy and clean text."""
@@ -65,10 +64,8 @@ def held_out_trials(prior: Prior, pairs: Pairs, n_jobs: int | None) -> Iterator[
     for fold in range(N_FOLDS if len(pairs) >= N_FOLDS else 0):
         is_out = (run % n_parts == fold * n_parts // N_FOLDS).tolist()
         teaching = counted(prior, [pair for pair, out in zip(pairs, is_out) if not out])
-        # Another language will be corrected with a model of its own, which has not seen the held-out text either.
-        model = None if is_english(Vocabulary.of(teaching.clean_text)) else VLMM(n_jobs=n_jobs).fit(teaching.clean_text)
         noisy, clean = map("".join, zip(*(pair for pair, out in zip(pairs, is_out) if out)))
-        yield assembled(prior, model, teaching, n_jobs=n_jobs), noisy, clean
+        yield assembled(prior, None, teaching, n_jobs=n_jobs), noisy, clean
 
 
 def examples_of(
