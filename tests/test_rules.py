@@ -8,6 +8,7 @@ import pytest
 import slow
 
 import markovbias as mb
+from markovbias.correction import pairs
 
 RULES = [
     ([0], [1, 2], 0.2),
@@ -116,6 +117,12 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
     )
     assert report.errors_removed > 0.9
     assert report.edits_right > 20 * report.edits_wrong
+
+
+def test_few_long_pieces_leave_no_fold_empty(monkeypatch):
+    monkeypatch.setattr(pairs, "_MOST_HELD_OUT", 10)
+    channel = mb.Channel.from_pairs(noisy=["tbe cat sat on tbe mat"] * 3, clean=["the cat sat on the mat"] * 3)
+    assert channel.rules()[0][:2] == ("h", "b")
 
 
 def test_pairs_allow_errors_that_they_do_not_show():

@@ -60,7 +60,7 @@ def counted(prior: Prior, pairs: Pairs) -> Teaching:
 def held_out_trials(prior: Prior, pairs: Pairs, n_jobs: int | None) -> Iterator[tuple[Pipeline, str, str]]:
     """Pipelines that are taught by most of the pairs, each with some of the others, noisy and clean."""
     run = np.arange(len(pairs)) // min(_RUN, max(len(pairs) // N_FOLDS, 1))
-    n_parts = max(N_FOLDS, sum(len(noisy) for noisy, _ in pairs) // _MOST_HELD_OUT)
+    n_parts = max(N_FOLDS, min(sum(len(noisy) for noisy, _ in pairs) // _MOST_HELD_OUT, run.max(initial=0) + 1))
     for fold in range(N_FOLDS if len(pairs) >= N_FOLDS else 0):
         is_out = (run % n_parts == fold * n_parts // N_FOLDS).tolist()
         teaching = counted(prior, [pair for pair, out in zip(pairs, is_out) if not out])
