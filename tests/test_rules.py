@@ -122,7 +122,7 @@ def test_learning_from_lines_and_from_pages(bible, tmp_path):
 def test_few_long_pieces_leave_no_fold_empty(monkeypatch):
     monkeypatch.setattr(pairs, "_MOST_HELD_OUT", 10)
     channel = mb.Channel.from_pairs(noisy=["tbe cat sat on tbe mat"] * 3, clean=["the cat sat on the mat"] * 3)
-    assert channel.rules()[0][:2] == ("h", "b")
+    assert mb.correct("tbe dog", channel).corrected == "the dog"
 
 
 def test_pairs_allow_errors_that_they_do_not_show():
