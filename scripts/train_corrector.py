@@ -31,7 +31,7 @@ from training_text import (
 import markovbias as mb
 from markovbias.correction.alignment import aligned_pieces
 from markovbias.correction.assembly import assembled
-from markovbias.correction.confusions import ConfusionCounts
+from markovbias.correction.confusions import ConfusionCounts, keys_of
 from markovbias.correction.pairs import confusion_counts
 from markovbias.correction.prior import FILE, MIN_CONFIDENCE, Prior
 from markovbias.correction.ranker import Examples, Ranker
@@ -115,7 +115,7 @@ def fitted_strength(prior: Prior) -> float:
             rules = start.updated(seen, strength, 0.1)
             for sides, p in zip(rules.spellings, rules.probability.tolist()):
                 total += unseen.errors.get(sides, 0) * np.log(p / 1e-6)
-            total -= rules.probability @ unseen.chances[rules.clean.astype(np.int64) @ (1 << 21 * np.arange(3))]
+            total -= rules.probability @ unseen.chances[keys_of(rules.clean)]
         return total
 
     return max([50, 100, 200, 400, 800, 1600], key=log_likelihood)

@@ -17,9 +17,8 @@ from .predictor import MAX_SAMPLE, Predictor, characters_of
 from .prior import Prior
 from .protection import Protection
 from .ranker import Ranker
-from .strings import Strings
 from .view import as_read
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, listed_costs
 
 TEXT_PRUNING = {"widening": 0.2, "grace": 10.0}
 _LEAST_FOR_A_MODEL = 2**12  # characters; fewer may be English with few common words
@@ -86,15 +85,12 @@ def assembled(
 
 def is_english(words: Vocabulary) -> bool:
     counts = np.fromiter(words.counts.values(), int)
-    return bool(counts @ (_costs(words, word_list("en")) < _COMMON_WORD) >= _LEAST_COMMON_SHARE * counts.sum())
+    return bool(
+        counts @ (listed_costs(words.counts, word_list("en")) < _COMMON_WORD) >= _LEAST_COMMON_SHARE * counts.sum()
+    )
 
 
 def _unlisted(words: Vocabulary, lexicon: Lexicon | None) -> list[str]:
     """A short one may as well be a piece of a broken word."""
-    costs = _costs(words, lexicon).tolist() if lexicon else [np.inf] * len(words.counts)
+    costs = listed_costs(words.counts, lexicon).tolist() if lexicon else [np.inf] * len(words.counts)
     return [word for word, cost in zip(words.counts, costs) if cost == np.inf and len(word) > 3]
-
-
-def _costs(words: Vocabulary, lexicon: Lexicon) -> np.ndarray:
-    listed = Strings.of(list(words.counts))
-    return lexicon.costs(listed.points, listed.start, listed.end)

@@ -8,8 +8,8 @@ from ..decoding.chunks import Chunk
 from ..decoding.edits import Edit, spliced
 from ..languages.lexicon import Lexicon
 from ..runtime.arrays import Array
-from .strings import Strings
 from .view import LIGATURES
+from .vocabulary import listed_costs
 
 _HYPHEN = r"[-‐¬⸗\u00ad]"
 _LINE_END = r"[ \t]*+(?:\r\n?|[\n\f])[ \t]*+"
@@ -70,8 +70,7 @@ def _link(first: str, second: str, is_far: bool, counts: Counter[str], lexicon: 
         return "-" * (hyphenated > closed)
     if not lexicon:
         return None if second in _CONJUNCTIONS else ""
-    words = Strings.of([first + second, first, second])
-    whole, *parts = lexicon.costs(words.points, words.start, words.end).tolist()
+    whole, *parts = listed_costs([first + second, first, second], lexicon).tolist()
     if max(parts) > _COMMON_PART or whole < (_RARE_WHOLE if len(first) > 1 else _COMMON_PART):
         return ""
     return None if is_far or second in _CONJUNCTIONS else "-"

@@ -9,6 +9,7 @@ from hashlib import blake2b
 import numpy as np
 
 from ..languages.lexicon import WORD, Lexicon
+from ..runtime.arrays import Array
 from .confusions import ConfusionCounts
 from .strings import Strings, Tally
 
@@ -74,3 +75,9 @@ class Experience:
         for other in others:
             total = Experience(total.errors + other.errors, total.words + other.words)
         return total
+
+
+def listed_costs(words: Iterable[str], lexicon: Lexicon) -> Array:
+    """Of lower-case words. One that is not listed costs infinity."""
+    spans = Strings.of(list(words))
+    return lexicon.costs(spans.points, spans.start, spans.end)
