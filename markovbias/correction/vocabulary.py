@@ -52,8 +52,7 @@ class Vocabulary:
                 word: n / self.total for word, n in self.counts.items() if n >= least_count and not word.isdigit()
             }
             if lexicon:
-                words = Strings.of(list(shares))
-                gains = lexicon.costs(words.points, words.start, words.end) + np.log(list(shares.values()))
+                gains = listed_costs(shares, lexicon) + np.log(list(shares.values()))
                 shares = {word: shares[word] for word, gain in zip(shares, gains.tolist()) if gain > _NOTABLE}
             self._own_words[least_count] = Lexicon.of(shares)
         return self._own_words[least_count]
