@@ -14,6 +14,7 @@ HEADER = (
     "| Help, of edits from 0.9 | Help, and mean confidence, of the others | Characters a second |\n" + "|---" * 9 + "|"
 )
 MAIN = "icdar17_en", "overproof_en", "acl_en"
+OTHER_TARGETS = {"icdar17_fr": 40, "nzz_de": 35, "dta2_de": 42, "icelandic": 28}
 
 
 def measure(data: Path | None) -> Iterator[Row | str]:
@@ -37,6 +38,12 @@ def measure(data: Path | None) -> Iterator[Row | str]:
         )
     yield from (Row(f"{name}, no set-up", found[name, "none"], 8) for name in ("oldbooks3_en", "oldbooks5_en"))
     yield from (Row(f"{name}, with a sample", found[name, "sample"], round(found[name, "none"], 1)) for name in MAIN)
+    others = sorted({name for name, _ in found if not name.endswith("_en")})
+    for set_up, target in ("none", 22), ("pairs", 42):
+        mean = sum(found[name, set_up] for name in others) / len(others)
+        yield Row(f"Mean of the {len(others)} sets in other languages, set-up {set_up}", mean, target)
+    yield from (Row(f"{name}, no set-up", found[name, "none"], target) for name, target in OTHER_TARGETS.items())
+    yield Row("The worst set, no set-up", min(figure for (_, set_up), figure in found.items() if set_up == "none"), 0)
     train_noisy, train_clean = split(data, MAIN[0], "train")
     noisy, clean = split(data, MAIN[0], "test")
     last = found[MAIN[0], "none"]

@@ -8,7 +8,7 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines", "ocr", "repair", "nets", "analysis", "pages", "embedding"]
+SUITES = ["fitting", "decoding", "machines", "ocr", "repair", "languages", "nets", "analysis", "pages", "embedding"]
 
 
 def main() -> None:

@@ -33,6 +33,7 @@ from .data.alphabet import Alphabet as Alphabet
 from .decoding.edits import Alternative as Alternative
 from .decoding.edits import Correction as Correction
 from .decoding.edits import Edit as Edit
+from .decoding.edits import Passage as Passage
 from .decoding.edits import apply_edits as apply_edits
 from .decoding.lattice import Arc as Arc
 from .decoding.lattice import Lattice as Lattice
@@ -43,7 +44,8 @@ from .formats.loading import load as load
 from .formats.records import Records as Records
 from .formats.records import read_sequences as read_sequences
 from .formats.rules import read_rules as read_rules
-from .languages.english import english as english
+from .languages.models import english as english
+from .languages.models import language_model as language_model
 from .models.automaton import Automaton as Automaton
 from .models.contexts import Context as Context
 from .models.dynamics import Dynamics as Dynamics

@@ -1,35 +1,51 @@
 """The examples that the ranker learns from: each collection, in each setting that a user may be in."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from corpora import TRAINED
 from training_text import (
     Pair,
     Sources,
     documents,
+    in_period_style,
     respelled,
     short_pairs,
+    with_blind_spot,
     with_habit,
     with_noise,
     with_odd_name,
+    with_quirks,
     with_slips,
 )
 
 import markovbias as mb
 from markovbias.correction.alignment import aligned_pieces
-from markovbias.correction.assembly import assembled
+from markovbias.correction.assembly import Assembly
+from markovbias.correction.experience import Experience
 from markovbias.correction.pairs import examples_of, held_out_trials
+from markovbias.correction.passages import LanguageChoice, by_language
 from markovbias.correction.pipeline import LEAST_TO_ADAPT, Pipeline
 from markovbias.correction.prior import Prior
 from markovbias.correction.ranker import Examples
+from markovbias.correction.view import as_read
+from markovbias.decoding.chunks import Chunk
+from markovbias.languages.catalogue import LANGUAGES, UNKNOWN
 from markovbias.papers import letters_only
 
 ENGLISH = ["icdar17_en", "overproof_en", "acl_en", "oldbooks3_en", "oldbooks5_en"]
 OTHERS = ["icdar17_fr", "icelandic", "nzz_de", "poleval_pl", "icdar19_bg", "archiscribe_de", "tapus_fr", "dta2_de"]
+OTHERS += ["dta0_de", "icdar19_nl"]
 STYLES = str.lower, str.lower, str.upper, str.title, letters_only
 MADE_UP = ["printed", "habits", "slips", "words", "own slips", "restyled", "recurring names", "respelled", "oddities"]
+MADE_UP += ["strangers"]
+
+
+def language_of(collection: str) -> str:
+    return "is" if collection == "icelandic" else collection[-2:] if collection in OTHERS else "en"
 
 
 def examples(pipeline: Pipeline, pairs: Iterator[Pair] | list[Pair], weight: float = 1) -> Examples:
@@ -55,8 +71,12 @@ class Teacher:
 
     def __init__(self, sources: Sources, collection: str, setting: str, prior: Prior, scale: float) -> None:
         self.sources, self.collection, self.setting, self.prior, self.scale = sources, collection, setting, prior, scale
-        self.default, self.rng = assembled(prior), np.random.default_rng(list(f"{collection}{setting}".encode()))
+        self.language = collection if collection in LANGUAGES else language_of(collection)
+        self.default, self.rng = self.pipeline(), np.random.default_rng(list(f"{collection}{setting}".encode()))
         self.train = sources.lines(collection) if collection in ENGLISH + OTHERS else []
+
+    def pipeline(self, language: str | None = None, **options: object) -> Pipeline:
+        return Assembly(self.prior, n_jobs=1, **options)(language or self.language)
 
     def lesson(self) -> Examples:
         found = getattr(self, self.setting.replace(" ", "_"))()
@@ -74,14 +94,29 @@ class Teacher:
         return with_slips(text, self.default.confusions, self.rng.choice(counts), self.rng)
 
     def misread(self, text: str) -> Pair:
-        return with_noise(text, self.default.confusions, self.rng)
+        if (kind := self.rng.random()) < 0.2:
+            return self.misread_always((text, text)) if kind < 0.08 else with_quirks(text, self.rng)
+        pair = with_noise(text, self.default.confusions, self.rng)
+        return self.misread_always(pair) if self.rng.random() < 0.1 else pair
+
+    def misread_always(self, pair: Pair) -> Pair:
+        return with_blind_spot(pair, self.prior.look_alikes, self.rng)
 
     def whole(self) -> Examples:
-        return examples(self.default, documents(self.some(600_000), 150_000), 2)
+        return examples(self.default, documents(self.some(600_000 if self.language == "en" else 300_000), 150_000), 4)
 
     def pages(self) -> Examples:
-        pieces = self.sources.with_oddities(list(short_pairs(self.some(120_000), 80)), 0.15, self.rng)
-        return examples(self.default, documents(pieces, 2500))
+        share = 0.15 if self.language == "en" else 0.04
+        pieces = self.sources.with_oddities(list(short_pairs(self.some(120_000), 80)), share, self.rng)
+        return examples(self.default, documents(pieces, 2500), 2)
+
+    def in_collection(self) -> Examples:
+        """Pages and lines, after learning from all of them."""
+        text = list(short_pairs(self.some(100_000), 80))
+        noisy = " ".join(noisy for noisy, _ in text)
+        _, learned = self.default.read(Chunk(noisy, 0, 0, len(noisy)), Experience(), 1)
+        pieces = [*documents(text[: len(text) // 3], 2500), *text[len(text) // 3 :: 3]]
+        return examples(replace(self.default, collection=learned()), pieces, 1.5)
 
     def lines(self) -> Examples:
         return examples(
@@ -89,25 +124,26 @@ class Teacher:
         )
 
     def sample(self) -> Examples:
-        pipeline = assembled(
-            self.prior, sample=" ".join(clean for _, clean in self.train[: len(self.train) // 2])[:400_000], n_jobs=1
-        )
+        sample = " ".join(clean for _, clean in self.train[: len(self.train) // 2])[:400_000]
+        pipeline = self.pipeline(samples={self.language: sample})
         return examples(
-            pipeline, documents(spread(self.train[len(self.train) // 2 :], int(self.scale * 80_000)), 100_000)
+            pipeline, documents(spread(self.train[len(self.train) // 2 :], int(self.scale * 80_000)), 100_000), 2
         )
 
     def pairs(self) -> Examples:
-        sizes = (300_000, 20_000) if self.collection in ENGLISH else (130_000,)
-        trials = (
-            trial for size in sizes for trial in held_out_trials(self.prior, aligned_pieces(*zip(*self.some(size))), 1)
-        )
+        sizes = (300_000 if self.collection in ENGLISH else 150_000), 20_000
+        pairs = [{self.language: aligned_pieces(self.some(size))} for size in sizes]
+        pairs.append({UNKNOWN: aligned_pieces(self.some(self.rng.choice([12_000, 40_000])))})  # as if we lacked it
+        trials = (trial for own in pairs for fold in held_out_trials(self.prior, own, 1) for trial in fold)
         return Examples.joined(
-            [examples(pipeline, [(noisy, clean), (clean[:10_000],) * 2], 0.6) for pipeline, noisy, clean in trials]
+            [examples(pipeline, [(noisy, clean), (clean[:10_000],) * 2], 1.5) for pipeline, noisy, clean in trials]
         )
 
     def own_model(self) -> Examples:
         cut = len(self.train) * 3 // 4
-        pipeline = assembled(self.prior, mb.VLMM(n_jobs=1).fit(" ".join(clean for _, clean in self.train[:cut])))
+        pipeline = self.pipeline(
+            UNKNOWN, model=mb.VLMM(n_jobs=1).fit(as_read(" ".join(clean for _, clean in self.train[:cut])))
+        )
         held_out = spread(self.train[cut:], int(self.scale * 70_000))
         short = [*short_pairs(held_out[::6], 70), *((clean, clean) for _, clean in short_pairs(held_out[::3], 70))]
         return examples(
@@ -117,15 +153,47 @@ class Teacher:
         )
 
     def foreign(self) -> Examples:
-        text = [*documents(self.some(16_000), 8000), *short_pairs(self.some(4000), 100)]
-        return examples(self.default, [(noisy, noisy) for noisy, _ in text], 0.5)
+        """Someone has said that it is English."""
+        text = [*documents(self.some(8000), 4000), *short_pairs(self.some(3000), 100)]
+        return examples(self.pipeline("en"), [(noisy, noisy) for noisy, _ in text], 0.5)
+
+    def strangers(self) -> Examples:
+        """Languages that we lack, where the identifier takes them for kin that we have, or in a quotation."""
+        parts = []
+        for text in self.sources.strangers[:: round(1 / self.scale)]:
+            for language, passages in by_language(text, LanguageChoice()).items():
+                if language in TRAINED and len(passages) > 2000:
+                    pairs = [(passages[:6000],) * 2, *short_pairs([(passages[6000:9000],) * 2], 90)]
+                    parts.append(examples(self.pipeline(language), pairs))
+        return Examples.joined(parts)
+
+    def passages(self, n: int, lengths: list[int]) -> Iterator[str]:
+        text = " ".join(self.sources.prose(self.language).split())
+        for at in self.rng.integers(len(text) - max(lengths), size=max(int(self.scale * n), 1)):
+            yield text[at : at + self.rng.choice(lengths)].split(" ", 1)[-1].rsplit(" ", 1)[0]
+
+    def period_prose(self) -> Examples:
+        """Clean, with a little noise, and with much. A collection may mix periods, and states of print."""
+        pieces = []
+        for passage in self.passages(70, [300, 1200, 2500, 2500, 5000, 12_000]):
+            clean, state = in_period_style(passage, self.rng), self.rng.choice(3, p=[0.4, 0.2, 0.4])
+            pieces.append(self.misread(clean) if state == 2 else self.slipped(clean, state * len(clean) // 500))
+        return examples(
+            self.default, [*pieces[::2], *documents(pieces[1::4], 12_000), *documents(pieces[3::4], 50_000)], 1.5
+        )
+
+    def prose_lines(self) -> Examples:
+        sentences = re.split(r"(?<=[.!?])\s+|\n", self.sources.prose(self.language))
+        drawn = (sentences[at][:400] for at in self.rng.integers(len(sentences), size=int(self.scale * 2200)))
+        styled = (in_period_style(each, self.rng) if self.rng.random() < 0.1 else each for each in drawn if each)
+        return examples(self.default, [self.slipped(each, 0, 0, 0, 0, 0, 1, 1, 2, 4) for each in styled], 1.5)
 
     def truth(self) -> Examples:
-        return examples(self.default, ((clean, clean) for _, clean in documents(self.some(300_000), 50_000)), 3)
+        return examples(self.default, ((clean, clean) for _, clean in documents(self.some(300_000), 50_000)), 4)
 
     def printed(self) -> Examples:
-        books, parts = self.sources.books[1::2][: int(self.scale * len(self.sources.books) / 2)], []
-        for book in books:
+        books, parts = self.sources.books_in(self.language)[1::2], []
+        for book in books[: max(int(self.scale * len(books)), 1)]:
             pair, confidences = (book["noisy"], book["clean"]), np.array(book["confidences"], float)
             if len(confidences) and self.rng.random() < 0.6:
                 parts.append(examples_of(self.default, [pair[0]], [pair[1]], confidences))
@@ -157,7 +225,7 @@ class Teacher:
 
     def words(self) -> Examples:
         parts = []
-        for n_words in self.rng.choice([2, 10, 50, 1000], int(self.scale * 40)):
+        for n_words in self.rng.choice([2, 10, 50, 1000], int(self.scale * 80)):
             listed, others = (
                 self.rng.choice(self.sources.names + self.sources.rare_words, n).tolist() for n in (n_words, 100)
             )
@@ -168,18 +236,20 @@ class Teacher:
                 head = self.slipped(sentence[:150].rsplit(" ", 1)[0], 0, 0, 2)
                 tail = self.slipped(word, 1) if self.rng.random() < 0.3 else (other, other)
                 pairs.append((f"{head[0]} {tail[0]} and", f"{head[1]} {tail[1]} and"))
-            parts.append(
-                examples(assembled(self.prior, words=listed), documents(pairs, self.rng.choice([50, 300, 3000])))
-            )
+            parts.append(examples(self.pipeline(words=listed), documents(pairs, self.rng.choice([50, 300, 3000])), 2))
         return Examples.joined(parts)
 
     def own_slips(self) -> Examples:
         parts, sentences = [], self.sources.sentences["novels"]
         for spelled, step in product((str, letters_only), (3, 20, 200)):
-            pipeline = assembled(self.prior, mb.VLMM(n_jobs=1).fit(spelled(" ".join(sentences[::2][::step]))))
+            pipeline = self.pipeline(UNKNOWN, model=mb.VLMM(n_jobs=1).fit(spelled(" ".join(sentences[::2][::step]))))
             held_out = self.rng.choice(len(sentences) // 2, int(self.scale * 1000)) * 2 + 1
             cut = (" ".join(sentences[at].split()[: self.rng.integers(3, 25)]) for at in held_out)
             pairs = [self.slipped(each, 0, 0, 1, 2, 3) for each in cut]
+            text = spelled(" ".join(sentences[1::2]))
+            for at in self.rng.integers(len(text) - 30_000, size=max(int(self.scale * 24), 3)):
+                clean = text[at : at + self.rng.choice([1500, 4000, 4000, 25_000])]
+                pairs.append((clean, clean) if self.rng.random() < 0.3 else self.misread(clean))
             parts.append(examples(pipeline, pairs))
         return Examples.joined(parts)
 
@@ -245,9 +315,12 @@ def thinned(found: Examples, score: int, rng: np.random.Generator) -> Examples:
 
 def jobs(sources: Sources) -> Iterator[tuple[str, str]]:
     yield from (
-        (name, setting) for setting in ("pairs", "whole", "pages", "lines", "sample", "truth") for name in ENGLISH
+        (name, setting)
+        for setting in ("pairs", "whole", "pages", "in collection", "lines", "sample", "truth")
+        for name in ENGLISH + OTHERS
     )
-    yield from ((name, setting) for setting in ("pairs", "own model", "foreign") for name in OTHERS)
+    yield from ((name, setting) for setting in ("own model", "foreign") for name in OTHERS[:8])
+    yield from ((language, setting) for language in TRAINED for setting in ("printed", "period prose", "prose lines"))
     yield from ((name, "noise") for name in ("novels", "news"))
     yield from ((name, "own model") for name in ENGLISH[:2])
     yield from (("made up", setting) for setting in MADE_UP)

@@ -2,8 +2,9 @@
 
 micromamba create -p nltk -c conda-forge --no-deps nltk_data
 ABC=nltk/lib/nltk_data/corpora/abc
-python scripts/render_pairs.py DATA/prose/eng_train.txt{,} $ABC/{science,rural}.txt -o pairs.jsonl
-OPENBLAS_NUM_THREADS=1 python scripts/train_corrector.py DATA nltk/lib/nltk_data pairs.jsonl
+python scripts/render_pairs.py DATA/prose/eng_train.txt{,} $ABC/{science,rural}.txt -o english.jsonl
+python scripts/render_pairs.py --nltk nltk/lib/nltk_data --books 12 --pages 2 -o others.jsonl
+OPENBLAS_NUM_THREADS=1 python scripts/train_corrector.py DATA nltk/lib/nltk_data english.jsonl others.jsonl
 
 Confusion counts come only from open collections and from printed pairs. The ranker, whose features name no letter or
 word, learns from every training split. No test split is read. With --leave-out, it is trained without one collection
@@ -20,7 +21,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from lessons import ENGLISH, Teacher, jobs
+from corpora import TRAINED
+from lessons import ENGLISH, OTHERS, Teacher, jobs, language_of
+from look_alikes import look_alikes
 from training_text import (
     Pair,
     Sources,
@@ -30,33 +33,35 @@ from training_text import (
 
 import markovbias as mb
 from markovbias.correction.alignment import aligned_pieces
-from markovbias.correction.assembly import assembled
+from markovbias.correction.assembly import Assembly
 from markovbias.correction.confusions import ConfusionCounts, keys_of
-from markovbias.correction.pairs import confusion_counts
+from markovbias.correction.experience import Experience
+from markovbias.correction.pairs import FLOOR, confusion_counts
 from markovbias.correction.prior import FILE, MIN_CONFIDENCE, Prior
 from markovbias.correction.ranker import Examples, Ranker
 from markovbias.correction.strings import Tally
-from markovbias.correction.vocabulary import Experience
 from markovbias.decoding.chunks import Chunk
+from markovbias.languages.catalogue import LANGUAGES
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 from ocr_measures import broken_and_mended, removed, split
 
 OPEN = {"tapus_fr": 0.5, "icelandic": 0.5, "archiscribe_de": 0.25}  # each one's weight in the pool
+OF_PRINTED_LANGUAGE = 0.3, 0.1  # in an alphabet that has no other source, and in the Latin one
 POOL, POOL_ERROR_RATE = 200_000, 0.012  # every source is scaled to this many characters, with this share of errors
-HIDDEN_UNITS = 128, 32
-ROUNDS = (0.12, 4000), (1, 24_000)  # the share of the text, and the steps of training
-RISKS = 0.5, 0.3, 0.2, 0.15, 0.1  # below the last, most of the words that count as broken are errors in the truth
+HIDDEN_UNITS = 192, 48
+ROUNDS = (0.15, 6000), (1, 20_000)  # the share of the text, and the steps of training
+RISKS = 0.4, 0.3, 0.2, 0.15, 0.1  # below the last, most of the words that count as broken are errors in the truth
 MOST_HARM = 0.02  # right words broken for each wrong word mended
 
 sources: Sources
 
 
 def pooled_counts() -> ConfusionCounts:
-    def scaled(pairs: list[Pair], weight: float) -> ConfusionCounts:
-        counts = confusion_counts(aligned_pieces(*zip(*pairs)))
+    def scaled(pairs: list[Pair], weight: float, most_by_chance: int = 2) -> ConfusionCounts:
+        counts = confusion_counts(aligned_pieces(pairs))
         scale = weight * POOL * POOL_ERROR_RATE / sum(counts.errors.values())
-        errors = {sides: (n - 1) * scale for sides, n in counts.errors.items() if n > 2}
+        errors = {sides: (n - 1) * scale for sides, n in counts.errors.items() if n > most_by_chance}
         return ConfusionCounts(
             errors, Tally(counts.chances.keys, counts.chances.counts * weight * POOL / counts.chances_of(""))
         )
@@ -65,9 +70,11 @@ def pooled_counts() -> ConfusionCounts:
     for name, weight in OPEN.items():
         total += scaled(sources.lines(name), weight)
     for engine, weight in ("tesseract", 2), ("ocrad", 0.5), ("gocr", 0.5):  # the other books are the ranker's
-        total += scaled(
-            [(each["noisy"], each["clean"]) for each in sources.books[::2] if each["engine"] == engine], weight
-        )
+        books = sources.books_in("en")[::2]
+        total += scaled([(each["noisy"], each["clean"]) for each in books if each["engine"] == engine], weight)
+    for language in TRAINED:
+        weight = OF_PRINTED_LANGUAGE[LANGUAGES[language].script == "Latin"]
+        total += scaled([(each["noisy"], each["clean"]) for each in sources.books_in(language)[::2]], weight, 1)
     is_common = total.chances.counts > 5
     errors = {sides: n for sides, n in total.errors.items() if n > 0.8}
     return ConfusionCounts(errors, Tally(total.chances.keys[is_common], total.chances.counts[is_common]))
@@ -96,15 +103,15 @@ def is_old(noisy: str, clean: str) -> bool:
 
 def fitted_strength(prior: Prior) -> float:
     """The α under which a few pages' counts best predict the errors of the pages after them."""
-    books = [[(each["noisy"], each["clean"])] for each in sources.books[1:40:2]] + [
+    books = [[(each["noisy"], each["clean"])] for each in sources.books_in("en")[1:40:2]] + [
         sources.lines(name)[:60] for name in ENGLISH
     ]
-    start, halves = prior.confusions(assembled(prior).predictor.characters), []
+    start, halves = Assembly(prior)("en").confusions, []
     for book in books:
         pieces = list(short_pairs(book, 300))
         halves.append(
             [
-                confusion_counts(aligned_pieces(*zip(*half)))
+                confusion_counts(aligned_pieces(half))
                 for half in (pieces[: len(pieces) // 2], pieces[len(pieces) // 2 :])
             ]
         )
@@ -112,13 +119,13 @@ def fitted_strength(prior: Prior) -> float:
     def log_likelihood(strength: float) -> float:
         total = 0.0
         for seen, unseen in halves:
-            rules = start.updated(seen, strength, 0.1)
+            rules = start.updated(seen, strength, FLOOR)
             for sides, p in zip(rules.spellings, rules.probability.tolist()):
                 total += unseen.errors.get(sides, 0) * np.log(p / 1e-6)
             total -= rules.probability @ unseen.chances[keys_of(rules.clean)]
         return total
 
-    return max([50, 100, 200, 400, 800, 1600], key=log_likelihood)
+    return max([12, 25, 50, 100, 200, 400, 800, 1600], key=log_likelihood)
 
 
 def untrained(counts: ConfusionCounts) -> Prior:
@@ -129,15 +136,15 @@ def untrained(counts: ConfusionCounts) -> Prior:
         layer[features.index("joint score")], layer[-1] = 4, -2
         return Ranker(features, (np.array([[0], [8]], np.float32).repeat(len(features), axis=1), layer))
 
-    prior = Prior(counts, 400, by_score(("joint score",)), 1)
-    evidence = assembled(prior).ranked([Chunk("tbe hovse", 0, 0, 9)], Experience(), 1)[1].evidence
+    prior = Prior(look_alikes(), counts, 400, by_score(("joint score",)), 1)
+    evidence = Assembly(prior)("en").ranked([Chunk("tbe hovse", 0, 0, 9)], Experience(), 1)[1].evidence
     return replace(prior, ranker=by_score(tuple(evidence.features)))
 
 
 def trained(prior: Prior, lessons: list[Examples], n_steps: int) -> Prior:
     every = Examples.joined(lessons)
     ranker = Ranker.untrained(prior.ranker.features, every.features[::7], HIDDEN_UNITS, 0)
-    ranker = ranker.trained(every, n_steps, rate=3e-3, pull=0.3, batch=1024)
+    ranker = ranker.trained(every, n_steps, rate=3e-3, pull=0.5, batch=1024)
     return replace(prior, ranker=ranker)
 
 
@@ -169,12 +176,11 @@ def collected(prior: Prior, scale: float, left_out: str | None) -> list[Examples
         return pool.map(partial(lesson, prior=prior, scale=scale), wanted, 1)
 
 
-def outcome(prior: Prior, noisy: str, clean: str) -> tuple[float, float]:
+def outcome(prior: Prior, collection: str, part: str) -> tuple[float, float]:
     """With no set-up: the errors removed, in percent, and the right words broken for each wrong word mended."""
-    found = assembled(prior).edits([Chunk(noisy, 0, 0, len(noisy))], None)
-    corrected = mb.apply_edits(
-        noisy, [edit for _, edits in found for edit in edits if edit.confidence >= MIN_CONFIDENCE]
-    )
+    noisy, clean = split(sources.data, collection, part)
+    edits, _ = Assembly(prior)(language_of(collection)).read(Chunk(noisy, 0, 0, len(noisy)), Experience(), None)
+    corrected = mb.apply_edits(noisy, [edit for edit in edits if edit.confidence >= MIN_CONFIDENCE])
     broken, mended = broken_and_mended(corrected, noisy, clean)
     return removed(corrected, noisy, clean), broken / max(mended, 1)
 
@@ -183,7 +189,7 @@ def gated(prior: Prior) -> Prior:
     """The loosest gate that is safe on a development split."""
     for most_risk in RISKS:
         prior = replace(prior, most_risk=most_risk)
-        gain, harm = outcome(prior, *split(sources.data, "icdar17_en", "dev"))
+        gain, harm = outcome(prior, "icdar17_en", "dev")
         print(f"a risk of up to {most_risk}: {gain:.1f}% of errors removed, {harm:.1%} broken", flush=True)
         if harm <= MOST_HARM:
             break
@@ -193,11 +199,14 @@ def gated(prior: Prior) -> Prior:
 def main() -> None:
     global sources
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in "data", "nltk", "printed":
+    for name in "data", "nltk":
         parser.add_argument(name, type=Path)
-    parser.add_argument("--leave-out", choices=ENGLISH, help="train without this collection, try it, and save nothing")
+    parser.add_argument("printed", nargs="+", type=Path)
+    parser.add_argument(
+        "--leave-out", choices=ENGLISH + OTHERS, help="train without this collection, try it, and save nothing"
+    )
     args = parser.parse_args()
-    sources = Sources(args.data, args.nltk, args.printed)
+    sources = Sources(args.data, args.nltk, tuple(args.printed))
 
     prior = untrained(pooled_counts())
     prior = replace(prior, strength=fitted_strength(prior))
@@ -209,7 +218,7 @@ def main() -> None:
     print_worth(prior.ranker, lessons)
     prior = gated(prior)
     if args.leave_out:
-        gain, harm = outcome(prior, *split(args.data, args.leave_out, "train"))
+        gain, harm = outcome(prior, args.leave_out, "train")
         print(f"{args.leave_out}, left out: {gain:.1f}% of errors removed, {harm:.1%} broken")
     else:
         prior.save(FILE)

@@ -5,15 +5,17 @@ import importlib.metadata
 import json
 import re
 import sysconfig
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+from corpora import prose
 from rapidfuzz.distance import Levenshtein
 
-from markovbias.correction.confusions import Confusions
+from markovbias.correction.confusions import Confusions, Spelling
 
 Pair = tuple[str, str]
 
@@ -58,6 +60,34 @@ DIALECT = [
     (r"(?<=[a-z])o(?=ld)", "ou"),
     (r"ow\b", "er"),
 ]
+# Other languages' old spellings. Any that fits a text will do: the ranker learns only what consistency looks like.
+REFORMS = r"""
+    t(?=[aeiouäü])>th  (?<=[aeiourü])t\b>th  ei>ey  (?<=\w)i\b>y  k(?=[aour])>c  z(?=[ei])>c  ss>ß  ß>ss  ß>sz
+    \bÜ>Ue  \bI(?=\w)>J  (?<=[aeiou])([flmnt])\b>\1\1  (?<=\w)([flmnst])\1>\1  (?<=i)e(?=r)>  ä>e  ü>i
+    ai(?=(s|t|ent)\b)>oi  (?<=n)ts\b>s  (?<=é)s\b>z  è>é  ê>es  ij>y  ch(?=t)>g  (?<=\w)s\b>sch
+    (?<=[^e]\w)e(?=[^e\W]en\b)>ee  (?<=[^o])o(?=[^o\W]e)>oo  aa>ae  k\b>ck  \bz>s  v>w  (?<=\w)v>f  \bv>hv
+    (?<=[aeio])t\b>dt  å>aa  ø>ö  æ>e  f(?=[aeio])>ph  (?<=[aeiou])l(?=[aeiou])>ll  [áâ]>a  [éê]>e  í>i  [óô]>o  ú>u
+    (?<=\w)j>i  (?<=[czsr])j>y  e(?=[jm]\b)>é  (?<=\w)a\b>á  c(?![hskz])>cz  â>î  í>j  j>g  é>je  \ba\b>á  cu(?=a)>qu
+    j>x  (?<=\w)v>b  (?<=u)\b>ŭ  \bu>v  (?<=\w)v>u  (?<=[бвгджзклмнпрстфхцчшщ])\b>ъ  (?<=[лт])\b>ь  (?<=[врлмдт])е>ѣ
+    (?<=\w)я(?=\w)>е  и(?=[аеийоя])>і  (?<=\w)ъ(?=\w)>ѫ  (?<=\w)ъ(?=р)>ь  \bсе\b>ся  ого\b>аго  \bα>ἀ  \bε>ἐ  \bο>ὁ
+    \bη>ἡ  ά(?=\w?\b)>ὰ  ό(?=\w?\b)>ὸ  ί\b>ὶ  ώ>ῶ  ή(?=ς)>ῆ  (?<=[οη])\b>ν  η\b>ις  ύ>ῦ
+""".split()
+# Each country and period sets its marks in its own way.
+HOUSE_STYLES = [
+    (r"(?<=\w)([;:!?])", r" \1"),
+    (r"(?<=\w)([,;:])", r" \1"),
+    (r'"([^"]{1,300})"', r"„\1“"),
+    (r'"([^"]{1,300})"', r"« \1 »"),
+    (r'"([^"]{1,300})"', r"»\1«"),
+    (r'"([^"]{1,300})"', r"«\1»"),
+    (r"(?<=[.!?]) (?=\w+ \w{2} )", " — "),
+    (r" [-–] ", "—"),
+    (r"(?<=\w)'(?=\w)", "' "),
+    (r", ", "/ "),
+    (r"(?<=\w{4}[snr])(?=[^\W\daeiou]\w{5})", "-"),
+    (r"(?<= )\w(?=\w{6})", lambda match: match[0].upper()),
+    (r"(?<=\w )\w", lambda match: match[0].lower()),
+]
 ROMAN = list(zip([100, 90, 50, 40, 10, 9, 5, 4, 1], ["c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"]))
 ABBREVIATIONS = """
     ibid. op.~cit. loc.~cit. et~seq. et~al. cf. viz. fol. ff. pp. vol. ed. eds. n. s.v. q.v. sq. ch. sec. fig. no.
@@ -71,7 +101,7 @@ UNITS = "s d l g m k x p b h a c in t K M D V G".split()
 class Sources:
     data: Path
     nltk: Path
-    printed: Path
+    printed: tuple[Path, ...]
 
     def lines(self, name: str) -> list[Pair]:
         """Of a collection's training split."""
@@ -85,7 +115,21 @@ class Sources:
 
     @cached_property
     def books(self) -> list[dict]:
-        return [json.loads(line) for line in self.printed.read_text().splitlines()]
+        return [json.loads(line) for path in self.printed for line in path.read_text().splitlines()]
+
+    def books_in(self, language: str) -> list[dict]:
+        return [book for book in self.books if book["language"] == language]
+
+    @cache  # noqa: B019 (there is one, for the whole run)
+    def prose(self, language: str) -> str:
+        """Half of the French is novels, which have dialogue."""
+        text = prose(self.nltk, language)
+        return (self.data / "prose/fra_train.txt").read_text() + text[:500_000] if language == "fr" else text
+
+    @cached_property
+    def strangers(self) -> list[str]:
+        """One short text in each of hundreds of languages."""
+        return [path.read_text() for path in sorted((self.nltk / "corpora/udhr2").glob("???*.txt"))]
 
     @cached_property
     def clean(self) -> dict[str, str]:
@@ -187,8 +231,29 @@ class Sources:
 
 def respelled(text: str, rng: np.random.Generator) -> str:
     for pattern, replacement in DIALECT if rng.random() < 0.25 else OLD_SPELLINGS:
-        rate = rng.choice([0, 0.1, 0.3, 0.7])
-        text = re.sub(pattern, lambda match: match.expand(replacement) if rng.random() < rate else match[0], text)  # noqa: B023
+        text = sometimes_replaced(pattern, replacement, text, rng.choice([0, 0.1, 0.3, 0.7]), rng)
+    return text
+
+
+def sometimes_replaced(pattern: str, replacement: str, text: str, rate: float, rng: np.random.Generator) -> str:
+    return re.sub(pattern, lambda match: match.expand(replacement) if rng.random() < rate else match[0], text)
+
+
+def in_period_style(text: str, rng: np.random.Generator) -> str:
+    """A few old spellings, each kept to for the most part, and a few habits of punctuation."""
+    reforms = [each.rsplit(">", 1) for each in REFORMS]
+    fitting = [(pattern, old) for pattern, old in reforms if re.search(pattern, text[:3000])]
+    for at in rng.permutation(len(fitting))[: rng.choice([0, 1, 2, 3, 5])]:
+        (pattern, old), rate, salt = fitting[at], rng.choice([0.3, 0.7, 1, 1]), rng.bytes(4)
+
+        def respelled_word(word: re.Match) -> str:
+            """Words that start alike are spelled alike."""
+            is_old = zlib.crc32(salt + word[0][:4].lower().encode()) < rate * 2**32  # noqa: B023
+            return re.sub(pattern, old, word[0]) if is_old else word[0]  # noqa: B023
+
+        text = re.sub(r"\w+", respelled_word, text)
+    for pattern, replacement in HOUSE_STYLES:
+        text = re.sub(pattern, replacement, text) if rng.random() < 0.08 else text
     return text
 
 
@@ -229,6 +294,8 @@ def with_habit(sentences: list[str], rng: np.random.Generator) -> Pair:
 
 def with_slips(clean: str, confusions: Confusions, n_slips: int, rng: np.random.Generator) -> Pair:
     """Misread some letters, with the rarer rules made commoner than they are."""
+    if not n_slips:
+        return clean, clean
     rules = [
         (sides, p)
         for sides, p in zip(confusions.spellings, confusions.probability)
@@ -242,6 +309,28 @@ def with_slips(clean: str, confusions: Confusions, n_slips: int, rng: np.random.
         ):
             (before, after), at = rules[rule][0], rng.choice(places)
             noisy = noisy[:at] + after + noisy[at + len(before) :]
+    return noisy, clean
+
+
+def with_blind_spot(pair: Pair, look_alikes: Mapping[Spelling, float], rng: np.random.Generator) -> Pair:
+    """An engine that gets one glyph wrong nearly every time, which is as consistent as a spelling."""
+    noisy, clean = pair
+    rules = [
+        sides for sides, weight in look_alikes.items() if weight >= 1 and 3 < noisy.count(sides[0]) < len(noisy) / 15
+    ]
+    rules = [(before, after) for before, after in rules if before.isalpha() and after.strip()]
+    if not rules:
+        return pair
+    (before, after), cut = rules[rng.integers(len(rules))], rng.choice([0, 0, len(noisy) // 2])
+    return noisy[:cut] + sometimes_replaced(before, after, noisy[cut:], rng.choice([0.5, 0.9, 1]), rng), clean
+
+
+def with_quirks(clean: str, rng: np.random.Generator) -> Pair:
+    """An engine that reads a few letters, now and then, as others that look nothing like them."""
+    letters, noisy = [char for char in clean if char.islower()] or ["e"], clean
+    for _ in range(rng.integers(1, 4)):
+        before, after = rng.choice(letters), rng.choice(sorted(set(letters)))
+        noisy = sometimes_replaced(before, after, noisy, 10 ** rng.uniform(-1.7, -0.7), rng)
     return noisy, clean
 
 

@@ -12,6 +12,7 @@ from .options import Parser, refuse_overwriting
 
 _MODULES = {
     "correction": ["correct", "learn-errors", "evaluate"],
+    "languages": ["languages"],
     "fitting": ["fit"],
     "models": ["score", "classify", "sample", "inspect", "export"],
     "plots": ["plot"],

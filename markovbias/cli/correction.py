@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from ..correction.corrector import Corrector
 from ..decoding.edits import Correction
 from ..formats.sources import Source, opened
 from ..formats.text import write_text
+from ..languages.catalogue import ENGLISH
 from ..models.base import Model
 from ..ocr.pages import MARKUP, Page, page_format, read_page_text
-from ..ocr.reports import WRITERS, collection_html, collection_text
+from ..ocr.reports import WRITERS, collection_html, collection_text, counting_languages, languages_line
 from ..runtime.display import printable
 from ..runtime.errors import require
 from ..runtime.files import mode_of, write_bytes
@@ -49,6 +51,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "learn-errors", learn_errors)
     _add_pair(parser)
+    _add_language(parser)
     parser.add_output("the channel file to write", required=True)
     parser.add_encoding()
     parser.add_jobs()
@@ -60,7 +63,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def correct(args: Args) -> None:
-    """Repair corrupted text. With no options, it is taken to be English with unknown OCR errors."""
+    """Repair corrupted text. With no options, its languages and its OCR errors are found from the text itself."""
     corrector = _corrector(args)
     if args.output_dir or Path(args.file).is_dir():
         _correct_collection(args, corrector)
@@ -81,14 +84,23 @@ def _correct_file(args: Args, corrector: Corrector, source: Source, format: str)
     if format in MARKUP:
         require(args.format != "diff", "a diff of the words would not apply to the markup; use jsonl or html")
         page = Page(source, format=format)
-        pieces = [page.correct(corrector)]
+        pieces = [result := page.correct(corrector)]
         if args.format == "text":
             write_bytes(page.to_bytes(), args.output, mode)
+            _say_languages(args, result.languages)
             return
     else:
         pieces = corrector.correct_stream(source.chunks(args.encoding))
-    report = WRITERS[args.format](pieces, source.name)
+    languages = Counter[str | None]()
+    report = WRITERS[args.format](counting_languages(pieces, languages), source.name)
     write_text(report, args.output, args.encoding if args.format in ("text", "diff") else "ascii", mode)
+    _say_languages(args, languages)
+
+
+def _say_languages(args: Args, languages: Mapping[str | None, int]) -> None:
+    """Unless it is no news."""
+    if not {*languages} <= {args.language or ENGLISH}:
+        print(f"markovbias: {languages_line(languages)}", file=sys.stderr)
 
 
 def _correct_collection(args: Args, corrector: Corrector) -> None:
@@ -118,7 +130,7 @@ def _correct_collection(args: Args, corrector: Corrector) -> None:
 def learn_errors(args: Args) -> None:
     """Learn a channel from noisy text and its correction."""
     noisy, clean = _texts(args, args.noisy), _texts(args, args.clean)
-    Channel.from_pairs(noisy=noisy, clean=clean, **run_options(args)).save(args.output)
+    Channel.from_pairs(noisy=noisy, clean=clean, language=args.language, **run_options(args)).save(args.output)
 
 
 def _texts(args: Args, paths: list[str]) -> list[str]:
@@ -147,12 +159,17 @@ def _add_pair(parser: Parser) -> None:
     _add_input_format(parser)
 
 
+def _add_language(parser: Parser) -> None:
+    parser.add_argument("--language", metavar="CODES", help="such as de, or de,fr to choose between; default: any")
+
+
 def _add_input_format(parser: Parser) -> None:
     parser.add_argument("--input-format", choices=["text", *MARKUP], help="by default the content tells")
 
 
 def _add_corrector_options(parser: Parser) -> None:
-    parser.add_input("-m", "--model", help="default: the bundled English model")
+    parser.add_input("-m", "--model", help="default: that of each passage's language")
+    _add_language(parser)
     noise = parser.add_mutually_exclusive_group()
     noise.add_argument("--channel", type=InputPath, metavar="FILE", help="from learn-errors, or a table of rules")
     noise.add_argument("--lost", choices=_READY_MADE, help="restore these")
@@ -177,6 +194,7 @@ def _corrector(args: Args) -> Corrector:
     return Corrector(
         model,
         _channel(args),
+        language=args.language,
         min_confidence=args.min_confidence,
         words=[word for path in args.words for word in read_page_text(path, args.encoding).split()],
         sample="\n".join(read_page_text(path, args.encoding) for path in args.sample),

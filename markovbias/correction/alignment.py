@@ -1,6 +1,7 @@
 """Lining up a noisy text with its clean version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 
 from ..data.containers import each_text
 from ..runtime.errors import require
@@ -46,11 +47,10 @@ def matched_texts(noisy: str | Iterable[str], clean: str | Iterable[str]) -> lis
     return list(zip(noisy_texts, clean_texts))
 
 
-def aligned_pieces(noisy: str | Iterable[str], clean: str | Iterable[str]) -> list[tuple[str, str]]:
+def aligned_pieces(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Matching pieces as the search would see them. A few that do not match are left out; many are an error."""
     from rapidfuzz.distance import Levenshtein
 
-    pairs = matched_texts(noisy, clean)
     texts = (as_read("\n".join(side)) for side in zip(*pairs or [("", "")]))
     matching, n_read, n_unmatched = [], 0, 0
     for piece in pieces(*texts):
@@ -67,6 +67,14 @@ def aligned_pieces(noisy: str | Iterable[str], clean: str | Iterable[str]) -> li
     )
     require(any(piece[1].strip() for piece in matching), "there is no text in the pairs")
     return matching
+
+
+def cut_pair(noisy: str, clean: str, cuts: list[int]) -> list[tuple[str, str]]:
+    """At these offsets of the clean side, and the places of the noisy one that match them."""
+    ends = [(0, 0), *((b, d) for _, b, _, d in differences(noisy, clean))] if cuts else []
+    places = [next(b + cut - d for b, d in reversed(ends) if d <= cut) for cut in cuts]
+    noisy_cuts, clean_cuts = pairwise([0, *accumulate(places, max), len(noisy)]), pairwise([0, *cuts, len(clean)])
+    return [(noisy[a:b], clean[c:d]) for (a, b), (c, d) in zip(noisy_cuts, clean_cuts)]
 
 
 def differences(noisy: str, clean: str) -> list[tuple[int, int, int, int]]:

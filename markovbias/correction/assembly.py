@@ -1,16 +1,19 @@
-"""Putting a pipeline together from a model, what pairs have taught, and the user's own text."""
+"""Putting a language's pipeline together from its model, what pairs have taught, and the user's own text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..decoding.beam import BeamSearch
 from ..decoding.pruning import Pruning
-from ..languages.english import english, is_english_model
-from ..languages.lexicon import Lexicon, word_list
+from ..languages.catalogue import ENGLISH, UNKNOWN
+from ..languages.lexicon import Lexicon
+from ..languages.models import language_model
+from ..languages.word_lists import word_list
 from ..models.base import Model
+from ..runtime.blocks import Progress
 from .confusions import Confusions
 from .pipeline import Pipeline
 from .predictor import MAX_SAMPLE, Predictor, characters_of
@@ -21,73 +24,84 @@ from .view import as_read
 from .vocabulary import Vocabulary, listed_costs
 
 TEXT_PRUNING = {"widening": 0.2, "grace": 10.0}
-_LEAST_FOR_A_MODEL = 2**12  # characters; fewer may be English with few common words
-_COMMON_WORD, _LEAST_COMMON_SHARE = 11.0, 0.5  # English text has over 0.7 of such words, and other languages under 0.3
-# The gate is fitted to the English model and its list. Without them, few repairs ever look as safe as it demands.
-_MOST_RISK_ELSEWHERE = 1 / 3
+LEAST_FOR_A_MODEL = 2**12  # characters
+# The gate is fitted to our models. With another, few repairs ever look as safe as it demands.
+_MOST_RISK_WITH_OWN_MODEL = 1 / 3
 
 
 @dataclass(frozen=True)
 class Teaching:
-    """What pairs have taught."""
+    """What pairs have taught. It is for the languages of their clean side, or for any if that was not kept."""
 
     confusions: Confusions
     ranker: Ranker | None = None
-    clean_text: str = ""
+    clean_texts: Mapping[str, str] = field(default_factory=dict)
 
 
-def assembled(
-    prior: Prior,
-    model: Model | None = None,
-    teaching: Teaching | None = None,
-    *,
-    words: Sequence[str] = (),
-    sample: str = "",
-    patterns: tuple[re.Pattern[str], ...] = (),
-    pruning: Pruning = Pruning(),  # noqa: B008 (it is frozen)
-    merge: bool = True,
-    n_jobs: int | None = None,
-) -> Pipeline:
-    """The word list comes with the English model, or with English pairs. Pairs in another language give a model."""
-    is_ours, clean_text = model is None or is_english_model(model), teaching.clean_text if teaching else ""
-    of_pairs = Vocabulary.of(clean_text)
-    has_english_pairs = bool(clean_text) and is_english(of_pairs)
-    ranker = (teaching and teaching.ranker) or prior.ranker
-    if is_ours and not has_english_pairs and len(clean_text) >= _LEAST_FOR_A_MODEL:
-        from ..models.vlmm import VLMM
+@dataclass(frozen=True)
+class Assembly:
+    """A `model` is used in place of the language's own, and the language then gives only its word list."""
 
-        model, is_ours = VLMM(n_jobs=n_jobs).fit(clean_text).to_automaton(), False
-    elif has_english_pairs and not is_ours:  # their ranker was tuned to the English model, adapted to their words
-        ranker, of_pairs = prior.ranker, Vocabulary()
-    adapting = f"{sample}\n{clean_text}" if is_ours else sample
-    needed = characters_of(" ".join([adapting, *words]))
-    needed += "".join(clean for clean, _ in teaching.confusions.spellings) if teaching else ""
-    predictor = Predictor(model or english(), needed, None, merge)
-    predictor.adapt_to(adapting.strip(), n_jobs)
-    of_user, of_sample = Vocabulary.of(as_read(" ".join(words))), Vocabulary.of(as_read(sample[:MAX_SAMPLE]))
-    trusted = Vocabulary(of_user.counts + of_sample.counts + of_pairs.counts)
-    has_list = has_english_pairs or (is_ours and (predictor.sample_share < 0.9 or is_english(trusted)))
-    lexicon = word_list("en") if has_list else None
-    return Pipeline(
-        predictor,
-        lexicon,
-        teaching.confusions if teaching else prior.confusions(predictor.characters),
-        prior.strength,
-        ranker,
-        BeamSearch(predictor.machine, predictor.lookahead, replace(pruning, **TEXT_PRUNING)),  # type: ignore[arg-type]
-        Protection(
-            patterns, frozenset([*of_user.counts, *_unlisted(of_sample, lexicon)]), keeps_dotted_names=not teaching
-        ),
-        trusted,
-        prior.most_risk if lexicon and is_ours else _MOST_RISK_ELSEWHERE,
-    )
+    prior: Prior
+    model: Model | None = None
+    teaching: Teaching | None = None
+    words: Sequence[str] = ()
+    samples: Mapping[str, str] = field(default_factory=dict)  # by language
+    patterns: tuple[re.Pattern[str], ...] = ()
+    pruning: Pruning = field(default_factory=Pruning)
+    merge: bool = True
+    n_jobs: int | None = None
 
+    def __call__(self, language: str, progress: Progress = False) -> Pipeline | None:
+        """None for a language that we lack, unless there is enough clean text in it to fit a model."""
+        teaching = self._teaching(language)
+        clean_text = teaching.clean_texts.get(language, "") if teaching else ""
+        if not (predictor := self._predictor(language, teaching, clean_text, progress)):
+            return None
+        ranker = (teaching and teaching.ranker) or self.prior.ranker
+        if self.model and language != UNKNOWN:  # the pairs' ranker was tuned to our model, adapted to their words
+            ranker, clean_text = self.prior.ranker, ""
+        lexicon = None if language == UNKNOWN else word_list(language)
+        of_user, of_sample, of_pairs = (
+            Vocabulary.of(as_read(text[:MAX_SAMPLE]))
+            for text in (" ".join(self.words), "\n".join(self.samples.values()), clean_text)
+        )
+        protected = frozenset([*of_user.counts, *_unlisted(of_sample, lexicon)])
+        return Pipeline(
+            predictor,
+            lexicon,
+            teaching.confusions if teaching else self.prior.confusions(predictor.characters),
+            self.prior.strength,
+            ranker,
+            BeamSearch(predictor.machine, predictor.lookahead, replace(self.pruning, **TEXT_PRUNING)),  # type: ignore[arg-type]
+            Protection(self.patterns, protected, keeps_dotted_names=not teaching),
+            Vocabulary(of_user.counts + of_sample.counts + of_pairs.counts),
+            _MOST_RISK_WITH_OWN_MODEL if self.model else self.prior.most_risk,
+            has_corpus=bool(self.model) or language in (ENGLISH, UNKNOWN),
+        )
 
-def is_english(words: Vocabulary) -> bool:
-    counts = np.fromiter(words.counts.values(), int)
-    return bool(
-        counts @ (listed_costs(words.counts, word_list("en")) < _COMMON_WORD) >= _LEAST_COMMON_SHARE * counts.sum()
-    )
+    def _teaching(self, language: str) -> Teaching | None:
+        taught = self.teaching.clean_texts if self.teaching else {}
+        return self.teaching if self.model or not taught or language in taught else None
+
+    def _predictor(
+        self, language: str, teaching: Teaching | None, clean_text: str, progress: Progress
+    ) -> Predictor | None:
+        sample = self.samples.get(language, "")
+        adapting = (sample if self.model else f"{sample}\n{clean_text}").strip()
+        if self.model or language != UNKNOWN:
+            model = self.model or language_model(language, n_jobs=self.n_jobs, progress=progress)
+        elif len(adapting) >= LEAST_FOR_A_MODEL:
+            from ..models.vlmm import VLMM
+
+            model, adapting = VLMM(n_jobs=self.n_jobs).fit(as_read(adapting)).to_automaton(), ""
+        else:
+            return None
+        needed = characters_of(" ".join([adapting, *self.words]))
+        needed += "".join(clean for clean, _ in teaching.confusions.spellings) if teaching else ""
+        predictor = Predictor(model, needed, None, self.merge)
+        predictor.adapt_to(adapting, self.n_jobs)
+        return predictor
 
 
 def _unlisted(words: Vocabulary, lexicon: Lexicon | None) -> list[str]:

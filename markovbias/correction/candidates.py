@@ -53,6 +53,12 @@ class Candidates:
             self.start[which], self.end[which], self.after.take(which), self.slack[which], self.is_word[which]
         )
 
+    def made_to(self, points: Array) -> Array:
+        """The view's characters with all of these made. They are in order."""
+        at, kept = len(points) + self.after.bounds, np.append(0, self.end)
+        parts = (kept, np.maximum(kept, np.append(self.start, len(points)))), (at, np.append(at[1:], at[-1]))
+        return Strings.cut(np.append(points, self.after.points), *parts).points
+
     def tokens(self, scan: Scan) -> tuple[Array, Array]:
         """The span of the whole tokens that each one touches."""
         before, after = scan.breaks.searchsorted(self.start) - 1, scan.breaks.searchsorted(self.end)

@@ -1,8 +1,8 @@
 """How clean symbols become noisy ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -12,11 +12,13 @@ from ..data.alphabet import Alphabet
 from ..data.containers import is_table, plain
 from ..data.sequences import code_points, text_of
 from ..decoding.rules import MAX_SPAN, RuleSet
+from ..languages.catalogue import LANGUAGES, UNKNOWN
 from ..runtime.blocks import Progress, reporting
 from ..runtime.errors import require, require_choice
 from ..runtime.storage import Record, Storable, checked_integers
-from .alignment import aligned_pieces
+from .alignment import aligned_pieces, matched_texts
 from .glyphs import accented_letters
+from .passages import LanguageChoice, shares_of
 from .prior import MIN_CONFIDENCE, shipped_prior
 from .ranker import Ranker
 
@@ -41,7 +43,12 @@ class Channel(Storable, kind="channel"):
     model_weight: float = 1
     min_confidence: float = 0
     _ranker: Ranker | None = None
-    _clean_text: str = ""
+    _clean_texts: Mapping[str, str] = field(default_factory=dict)  # by language
+
+    @property
+    def languages(self) -> dict[str, float]:
+        """Of the pairs that it was learned from, each with its share. "und" stands for any that we lack."""
+        return shares_of({language: len(text) for language, text in self._clean_texts.items()})
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
@@ -103,19 +110,22 @@ class Channel(Storable, kind="channel"):
         *,
         noisy: str | Iterable[str],
         clean: str | Iterable[str],
+        language: str | Iterable[str] | None = None,
         n_jobs: int | None = None,
         progress: Progress = False,
     ) -> "Channel":
         """Learn the rules from corrected text, and fine-tune the ranker. The channel keeps the clean side, as a sample.
 
-        Give two texts, or two lists of matching lines or pages. Line breaks need not agree.
+        Give two texts, or two lists of matching lines or pages. Line breaks need not agree. Their languages are
+        found from the clean side, among any that `language` names.
         """
         from .pairs import N_FOLDS, taught
 
+        choice = LanguageChoice.of(language)
         with reporting(progress, N_FOLDS, "learning") as advance:
-            teaching = taught(shipped_prior(), aligned_pieces(noisy, clean), n_jobs, advance)
+            teaching = taught(shipped_prior(), aligned_pieces(matched_texts(noisy, clean)), choice, n_jobs, advance)
         rules = teaching.confusions.rule_set()
-        return cls(rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_text)
+        return cls(rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_texts)
 
     @classmethod
     def lost_spaces(cls) -> Self:
@@ -138,7 +148,8 @@ class Channel(Storable, kind="channel"):
     def __repr__(self) -> str:
         if self._rules is None:
             return f"Channel.uniform({self._uniform_rate})"
-        sample = f", with {len(self._clean_text):,} characters of clean text" * bool(self._clean_text)
+        texts = [f"{len(text):,} characters of {language}" for language, text in self._clean_texts.items()]
+        sample = f", with {' and '.join(texts)}" * bool(texts)
         return f"<Channel of {len(self._rules.clean):,} rules, least confidence {self.min_confidence:g}{sample}>"
 
     def to_record(self) -> Record:
@@ -147,7 +158,7 @@ class Channel(Storable, kind="channel"):
             "model_weight": float(self.model_weight),
             "min_confidence": float(self.min_confidence),
             "ranker": self._ranker and self._ranker.to_record(),
-            "clean_text": code_points(self._clean_text).astype(np.int32),
+            "clean_texts": {code: code_points(text).astype(np.int32) for code, text in self._clean_texts.items()},
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
 
@@ -164,11 +175,13 @@ class Channel(Storable, kind="channel"):
         require(
             not ranker or {*ranker.features} <= {*shipped_prior().ranker.features}, "the ranker's features are unknown"
         )
-        clean_text = text_of(checked_integers(record, "clean_text", below=0x110000))
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_text)
+        stored = record["clean_texts"]
+        require({*stored} <= {*LANGUAGES, UNKNOWN}, "its languages are unknown")
+        clean_texts = {code: text_of(checked_integers(stored, code, below=0x110000)) for code in stored}
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_texts)
 
 
 def _from_format_1(record: Record) -> Record:
     """Only a channel from pairs had an error rate. Its gate was for confidences that the ranker has replaced."""
     learned = {"style": "learned", "min_confidence": MIN_CONFIDENCE} if record["error_rate"] else {}
-    return record | {"ranker": None, "clean_text": np.empty(0, np.int32)} | learned
+    return record | {"ranker": None, "clean_texts": {}} | learned

@@ -3,7 +3,7 @@
 import copy
 import re
 import sys
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
@@ -20,11 +20,11 @@ from .. import __version__
 from ..data.containers import Input, each_sequence, each_text, like, plain
 from ..data.sequences import read_symbols
 from ..decoding.chunks import CHUNK, Chunk, as_sliceable, cut_into_chunks, in_content_order, waves
-from ..decoding.edits import Alternative, Correction, Edit, concatenate, spliced
+from ..decoding.edits import Alternative, Correction, Edit, Passage, concatenate, spliced
 from ..decoding.lattice import Lattice
 from ..decoding.plain import PlainDecoder
 from ..decoding.pruning import Pruning
-from ..languages.english import english
+from ..languages.catalogue import tagged_language
 from ..models.base import Model
 from ..runtime.arrays import Array
 from ..runtime.blocks import Progress, batched, reporting
@@ -32,11 +32,14 @@ from ..runtime.errors import require, require_choice, require_count
 from ..runtime.workers import Client, Workers, workers_holding
 from .channel import Channel
 from .decoders import SearchOptions, TextOptions, decoder_for
-from .hyphens import with_letters_expanded, with_words_joined
-from .pipeline import LEAST_TO_ADAPT, Pipeline
+from .experience import Experiences
+from .hyphens import with_words_joined
+from .passages import LanguageChoice, joined, passages_within
+from .pipeline import LEAST_TO_ADAPT
+from .polyglot import Polyglot
 from .prior import MIN_CONFIDENCE, shipped_prior
 from .protection import is_verbatim
-from .vocabulary import Experience
+from .typography import with_letters_expanded
 
 MAX_ALTERNATIVES_LENGTH = 2**14
 _PATHS_PER_ALTERNATIVE = 50
@@ -54,8 +57,10 @@ class Corrector:
     'the modern time'
 
     Args:
-        model: A fitted model, or an automaton, of clean sequences. By default, the English model and its word list.
+        model: A fitted model, or an automaton, of clean sequences. By default, each passage's language is found,
+            and its model and word list are used. Text in a language that we lack is left alone.
         channel: How the noise came about. Without one, each document's channel is learned from that document.
+        language: A code such as "de", to read all the text as that language, or several to choose among.
         min_confidence: Leave out edits below this confidence. By default, the channel's.
         words: Words to leave alone, and to correct towards.
         sample: Clean text of the same kind, to which the model is adapted. Its unusual words are left alone.
@@ -76,6 +81,7 @@ class Corrector:
         model: Model | None = None,
         channel: Channel | None = None,
         *,
+        language: str | Iterable[str] | None = None,
         min_confidence: float | None = None,
         words: Iterable[str] = (),
         sample: str = "",
@@ -99,10 +105,10 @@ class Corrector:
             min_confidence = channel.min_confidence if channel else MIN_CONFIDENCE
         is_share = isinstance(min_confidence, Real) and 0 <= min_confidence <= 1
         require(is_share, f"min_confidence must be from 0 to 1, not {min_confidence!r}")
-        self.model, self.channel, self.min_confidence = model or english(), channel, min_confidence
+        self.model, self.channel, self.min_confidence = model, channel, min_confidence
         self.n_jobs, self.progress = n_jobs, progress
 
-        self._frozen_model = self.model.frozen()
+        self._frozen_model, self._choice = model and model.frozen(), LanguageChoice.of(language)
         listed = each_text(sorted(words) if isinstance(words, Set) else words, "words")
         self._text = TextOptions(
             listed, "\n".join(each_text(sample, "the sample")), _compiled(protect), normalize, join_hyphens
@@ -110,20 +116,26 @@ class Corrector:
         self._search = SearchOptions(
             search == "viterbi", Pruning(beam_width, beam_threshold), merge, start == "stationary"
         )
-        self._decoder = decoder_for(self._frozen_model, channel, self._search, self._text, n_jobs)
+        self._decoder = decoder_for(
+            self._frozen_model, channel, self._choice, self._search, self._text, n_jobs, progress
+        )
         self._chunk_size = sys.maxsize if search == "viterbi" else CHUNK
 
-    def correct(self, noisy: Input, confidences: ArrayLike | None = None) -> Correction:
+    def correct(
+        self, noisy: Input, confidences: ArrayLike | None = None, *, tags: Iterable[tuple[int, int, str]] = ()
+    ) -> Correction:
         """Correct one sequence. The result has the type of the input.
 
         `confidences` are an OCR engine's, on any scale: one for each character of a text, or NaN.
+        `tags` are what a page says of its languages, each as (start, end, code). They count as evidence.
         """
         given = None if confidences is None else np.asarray(plain(confidences), np.float64)
         require(
             given is None or (isinstance(noisy, str) and given.shape == (len(noisy),)),
             "expected a confidence for each character",
         )
-        return self._correct(noisy, given)
+        known = [Passage(start, end, code) for start, end, tag in tags if (code := tagged_language(tag))]
+        return self._correct(noisy, given, known)
 
     def correct_many(self, documents: Iterable[Input], *, client: Client = None) -> list[Correction]:
         """Correct each of several sequences by itself. To learn from all of them first, see `adapted_to`.
@@ -177,7 +189,8 @@ class Corrector:
     def fingerprint(self) -> str:
         """A digest of all that its results depend on."""
         learned = None if isinstance(self._decoder, PlainDecoder) else self._decoder.collection.fingerprint()
-        parts = self._frozen_model.fingerprint(), self.channel and self.channel.fingerprint(), learned, self._search
+        given = [each and each.fingerprint() for each in (self._frozen_model, self.channel)]
+        parts = given, learned, self._search, self._choice
         patterns = [(each.pattern, each.flags) for each in self._text.patterns]
         settings = self._text, patterns, self.min_confidence, shipped_prior().ranker.layers[-1].tobytes()
         return blake2b(ascii([__version__, *parts, *settings]).encode()).hexdigest()
@@ -189,16 +202,16 @@ class Corrector:
         quiet.n_jobs = self.n_jobs if client is None else 1
         return workers_holding(quiet, client, self.n_jobs)
 
-    def experience_of(self, documents: Iterable[str], workers: Workers) -> Experience:
+    def experience_of(self, documents: Iterable[str], workers: Workers) -> Experiences:
         """The first half of `adapted_to`."""
         if isinstance(self._decoder, PlainDecoder):
-            return Experience()
+            return Experiences()
         experience = self._decoder.collection
         for wave in waves(cut_into_chunks(chain.from_iterable((text, "\n\n") for text in in_content_order(documents)))):
             experience = experience.after(workers(partial(_experience_of_chunk, experience), wave))
         return experience
 
-    def knowing(self, collection: Experience) -> Self:
+    def knowing(self, collection: Experiences) -> Self:
         """The second half of `adapted_to`."""
         adapted = copy.copy(self)
         if not isinstance(self._decoder, PlainDecoder):
@@ -220,7 +233,7 @@ class Corrector:
     def _sliceable(self, sequence: Input) -> Any:
         """Single characters in any container are a text."""
         data = as_sliceable(sequence)
-        if isinstance(data, list) and self._frozen_model.alphabet_.kind == "char":
+        if isinstance(data, list) and (self._frozen_model is None or self._frozen_model.alphabet_.kind == "char"):
             require(not read_symbols(data, "char").many, "expected one text; use correct_many for several")
             return "".join(data)
         if not (isinstance(data, str) or isinstance(self._decoder, PlainDecoder)):
@@ -230,10 +243,10 @@ class Corrector:
     def _correct_each(self, documents: list[Input]) -> list[Correction]:
         found: dict[int, Correction] = {}
         short = {n: text for n, text in enumerate(documents) if type(text) is str and len(text) < LEAST_TO_ADAPT}
-        if short and isinstance(self._decoder, Pipeline):
-            for (number, text), edits in zip(short.items(), self._decoder.edits_of_each(list(short.values()))):
-                edits = self._accepted(Chunk(text, 0, 0, len(text)), edits)
-                found[number] = Correction(spliced(text, edits), edits)
+        if short and isinstance(self._decoder, Polyglot):
+            for number, (chunk, edits) in zip(short, self._decoder.edits_of_each(list(short.values()))):
+                edits, passages = self._accepted(chunk, edits), passages_within(chunk.passages, 0, chunk.end)
+                found[number] = Correction(spliced(chunk.data, edits), edits, passages=passages)
         return [found.get(number) or self._correct(each) for number, each in enumerate(documents)]
 
     def _accepted(self, chunk: Chunk, found: list[Edit]) -> list[Edit]:
@@ -244,17 +257,24 @@ class Corrector:
         if self._text.normalize:
             edits = with_letters_expanded(chunk, edits, is_kept)
         if self._text.join_hyphens:
-            lexicon = self._decoder.lexicon if isinstance(self._decoder, Pipeline) else None
-            edits = with_words_joined(chunk, edits, is_kept, lexicon)
+            edits = with_words_joined(chunk, edits, is_kept)
         return edits
 
-    def _correct(self, noisy: Input, confidences: Array | None = None) -> Correction:
-        pieces = list(self._stream([data := self._sliceable(noisy)], len(data), confidences))
+    def _correct(self, noisy: Input, confidences: Array | None = None, tags: Sequence[Passage] = ()) -> Correction:
+        pieces = list(self._stream([data := self._sliceable(noisy)], len(data), confidences, tags))
         corrected = concatenate([piece.corrected for piece in pieces])
-        return Correction(like(noisy, corrected), [edit for piece in pieces for edit in piece.edits])
+        edits, passages = (
+            [edit for piece in pieces for edit in piece.edits],
+            joined(p for piece in pieces for p in piece.passages),
+        )
+        return Correction(like(noisy, corrected), edits, passages=passages)
 
-    def _stream(self, chunks: Iterable[Input], total: int | None, confidences: Array | None) -> Iterator[Correction]:
+    def _stream(
+        self, chunks: Iterable[Input], total: int | None, confidences: Array | None, tags: Sequence[Passage] = ()
+    ) -> Iterator[Correction]:
         cut, done = cut_into_chunks(chunks, self._chunk_size), 0
+        if tags:
+            cut = (replace(each, tags=passages_within(tags, each.offset, each.offset + len(each.data))) for each in cut)
         if confidences is not None:
             cut = (replace(each, confidences=confidences[each.offset :][: len(each.data)]) for each in cut)
         with reporting(self.progress, total, "correcting") as advance:
@@ -267,11 +287,13 @@ class Corrector:
                 done = max(done, chunk.end)
                 advance(done - begin)
                 original = chunk.data[begin - chunk.offset : done - chunk.offset]
-                yield Correction(spliced(original, edits, begin), edits)
+                yield Correction(
+                    spliced(original, edits, begin), edits, passages=passages_within(chunk.passages, begin, done)
+                )
 
 
 def correct(noisy: str, channel: Channel | None = None, **options: Any) -> Correction:
-    """Repair English text. The options are those of `Corrector`."""
+    """Repair text in any language that we know. The options are those of `Corrector`."""
     return (Corrector(channel=channel, **options) if channel or options else _default_corrector()).correct(noisy)
 
 
@@ -280,7 +302,7 @@ def _default_corrector() -> Corrector:
     return Corrector()
 
 
-def _experience_of_chunk(earlier: Experience, corrector: Corrector, chunk: Chunk) -> Experience:
+def _experience_of_chunk(earlier: Experiences, corrector: Corrector, chunk: Chunk) -> Experiences:
     assert not isinstance(corrector._decoder, PlainDecoder)
     return corrector._decoder.experience_of(chunk, earlier, corrector.n_jobs)
 

@@ -12,15 +12,19 @@ from ..decoding.observed import Start
 from ..decoding.plain import PlainDecoder
 from ..decoding.pruning import Pruning
 from ..decoding.viterbi import ViterbiSearch
+from ..languages.catalogue import ENGLISH, LANGUAGES, UNKNOWN
+from ..languages.models import language_model, language_of
 from ..models.automaton import Automaton, FiniteModel
 from ..models.base import Model
 from ..runtime.arrays import into_costs
+from ..runtime.blocks import Progress
 from ..runtime.errors import require
-from .assembly import TEXT_PRUNING, Teaching, assembled
+from .assembly import LEAST_FOR_A_MODEL, TEXT_PRUNING, Assembly, Teaching
 from .channel import Channel
 from .confusions import Confusions
-from .pipeline import Pipeline
-from .predictor import Predictor
+from .passages import LanguageChoice, by_language, shares_of
+from .polyglot import Polyglot
+from .predictor import MAX_SAMPLE, Predictor
 from .prior import shipped_prior
 from .protection import Protection
 from .restoration import Restoration
@@ -48,9 +52,21 @@ class TextOptions:
 
 
 def decoder_for(
-    model: Model, channel: Channel | None, search: SearchOptions, text: TextOptions, n_jobs: int | None
-) -> PlainDecoder | Restoration | Pipeline:
-    if model.alphabet_.kind != "char" or (channel and channel._style == "plain"):
+    model: Model | None,
+    channel: Channel | None,
+    choice: LanguageChoice,
+    search: SearchOptions,
+    text: TextOptions,
+    n_jobs: int | None,
+    progress: Progress,
+) -> PlainDecoder | Restoration | Polyglot:
+    is_known = search.is_exact or (channel and channel._style != "learned")
+    if is_known or model:
+        is_one = len(choice.among) in (1, len(LANGUAGES))
+        require(is_one, "with a model of your own or a ready-made channel, give one language at most")
+    if is_known and not model:
+        model = language_model(choice.among[0] if len(choice.among) == 1 else ENGLISH, n_jobs=n_jobs, progress=progress)
+    if model and (model.alphabet_.kind != "char" or (channel and channel._style == "plain")):
         message = "words, sample, protect, normalize and join_hyphens are for text, not for a uniform or matrix channel"
         require(not any(vars(text).values()), message)
         return PlainDecoder(model.alphabet_, _plain_rules(model, channel), _search(model, channel, search))
@@ -59,14 +75,42 @@ def decoder_for(
         not rules or Alphabet(rules.symbols).kind == "char",
         "the model reads characters, but the channel's rules are for other symbols",
     )
-    if search.is_exact or (channel and channel._style != "learned"):
+    if model and is_known:
         return _restoration(model, channel, search, text)
-    teaching = None
+    return _polyglot(model, channel, choice, search, text, n_jobs, progress)
+
+
+def _polyglot(
+    model: Model | None,
+    channel: Channel | None,
+    choice: LanguageChoice,
+    search: SearchOptions,
+    text: TextOptions,
+    n_jobs: int | None,
+    progress: Progress,
+) -> Polyglot:
+    """Any model is for one language. Which it is shows only if it is one of ours, or from `choice` or the pairs."""
+    teaching, taught = None, channel.languages if channel else {}
     if channel:
         confusions = Confusions.of({(str(clean), str(noisy)): p for clean, noisy, p in channel.rules()})
-        teaching = Teaching(confusions, channel._ranker, channel._clean_text)
-    options = {"words": text.words, "sample": text.sample, "patterns": text.patterns, "n_jobs": n_jobs}
-    return assembled(shipped_prior(), model, teaching, pruning=search.pruning, merge=search.merge, **options)  # type: ignore[arg-type]
+        teaching = Teaching(confusions, channel._ranker, channel._clean_texts)
+    if ours := language_of(model):
+        require(ours in choice.among, f"the model is for {LANGUAGES[ours].name}, but language is {choice.among[0]!r}")
+        model, choice = None, LanguageChoice((ours,))
+    elif model and len(choice.among) > 1:
+        choice = LanguageChoice((max(taught, key=taught.__getitem__, default=UNKNOWN),))
+    if teaching and len(choice.among) == 1:  # the user knows better than the pairs' identifier did
+        own = teaching.clean_texts.get(choice.among[0]) or teaching.clean_texts.get(UNKNOWN, "")
+        teaching = replace(teaching, clean_texts={choice.among[0]: own})
+    samples = by_language(text.sample[:MAX_SAMPLE], replace(choice, expected=taught))
+    long_samples = shares_of({code: len(own) for code, own in samples.items() if len(own) >= LEAST_FOR_A_MODEL})
+    assemble = Assembly(
+        shipped_prior(), model, teaching, text.words, samples, text.patterns, search.pruning, search.merge, n_jobs
+    )
+    polyglot = Polyglot(assemble, replace(choice, expected=long_samples | taught), text.patterns, progress)
+    if model:  # an unfit one is refused at once
+        polyglot.pipeline(choice.among[0])
+    return polyglot
 
 
 def _restoration(model: Model, channel: Channel | None, options: SearchOptions, text: TextOptions) -> Restoration:

@@ -46,7 +46,7 @@ def evaluate(
     pairs = matched_texts(noisy, clean)
     results: list[Any] = [corrected] if isinstance(corrected, str | Correction) else list(plain(corrected))
     require(len(results) == len(pairs), f"there are {len(pairs):,} texts but {len(results):,} corrections")
-    aligned_pieces(*zip(*pairs))
+    aligned_pieces(pairs)
     totals, gains = [0] * 6, []
     for (before, truth), result in zip(pairs, results):
         after = result if isinstance(result, str) else result.corrected

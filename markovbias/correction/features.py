@@ -4,9 +4,12 @@ The noisy-channel score of a reading is  (its gain under a model) − (its cost 
 under the model of characters and under one of words, with what might speak against either.
 """
 
+import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -16,9 +19,12 @@ from ..runtime.arrays import Array, bounds_of, ranges
 from .candidates import MOST_SLACK, RARE_WORD, Candidates
 from .characters import Kind, described, in_words, is_letter, runs
 from .confusions import Confusions
+from .glyphs import base_letter
+from .idiom import Idiom
+from .mixture import mixed_costs
 from .predictor import Predictor
 from .respelling import is_respelling
-from .scan import PHRASE, Scan, phrases_of, shapes_of
+from .scan import Scan, shapes_of
 from .strings import Strings, paired
 from .view import FIRM
 from .vocabulary import Vocabulary
@@ -27,6 +33,7 @@ Features = Iterator[tuple[str, Array]]
 
 _LEFT, _RIGHT = 9, 5  # characters of context that the model sees
 _REACHES = {"line": 40, "passage": 400, "pages": 6000}
+_PAGE = 1500
 _UNLISTED_WORD = 20.0  # what the rarest listed word costs, and a little more
 _COST_PER_LETTER, _COST_OF_NUMBER, _COST_OF_MARK = 0.6, 8.0, 3.0  # rough prices for what no list has
 _ROMAN = re.compile(
@@ -47,11 +54,13 @@ class Knowledge:
     """All that is known besides the document itself."""
 
     predictor: Predictor
+    has_corpus: bool
     lexicon: Lexicon | None
     start: Confusions  # the channel before any of this noisy text was seen
     trusted: Vocabulary  # the user's words, and those of clean samples
     earlier: Vocabulary  # the same document's, before this chunk
     collection: Vocabulary  # which may hold the document
+    searched: list[Lexicon]  # for whole words
 
 
 class Evidence:
@@ -69,10 +78,14 @@ class Evidence:
         confusions: Confusions,
         known: Knowledge,
     ) -> None:
-        self._scan, self._found, self._known = scan, found, known
+        self._scan, self._found, self._known, self._is_searched = scan, found, known, is_searched
         self._document = scan.document.take(found.start)
         self.first, self.stop = first, stop = found.tokens(scan)
-        self._source = np.concatenate([scan.points, found.after.points, best.after.points])
+        begin, end = scan.view.spans.take(self._document, axis=0).T
+        self._reaches = {
+            name: (np.maximum(first - n, begin), np.minimum(stop + n, end)) for name, n in _REACHES.items()
+        }
+        self._source = np.concatenate([scan.points, found.after.points])
         self._core = len(scan.points) + found.after.start, len(scan.points) + found.after.end
         self.before = Strings.cut(self._source, (first - 1, stop + 1))
         self.after = Strings.cut(self._source, (first - 1, found.start), self._core, (found.end, stop + 1))
@@ -81,12 +94,20 @@ class Evidence:
             "slack": found.slack.clip(max=MOST_SLACK + 2),
             "from a lexicon": found.is_word,
         }
-        self.features |= dict(self._channel(confusions)) | dict(self._model(best)) | dict(self._edit())
+        self.features |= dict(self._channel(confusions)) | dict(self._model(best, None)) | dict(self._edit())
         self.features |= dict(self._phrases())
         for side, strings in ("before", self.before), ("after", self.after):
             self.features |= {f"{name}, {side}": value for name, value in self._tokens(strings, side == "before")}
         self.features |= dict(self._scores())
-        self.features |= dict(self._surroundings(is_searched))
+        self.features |= dict(self._setting()) | dict(self._other_errors(self._posterior))
+
+    def reviewed(self, draft: Candidates, confidence: Array, idiom: Idiom) -> "Evidence":
+        """After a first ranking, which has made the `draft`, and says how likely the other candidates are."""
+        again = copy.copy(self)
+        again.features = self.features | dict(self._model(draft, idiom))
+        again.features |= dict(again._scores())
+        again.features |= dict(again._other_errors(confidence / self._among_rivals(confidence).clip(1)))
+        return again
 
     def _channel(self, confusions: Confusions) -> Features:
         found, n = self._found, len(self.first)
@@ -109,14 +130,10 @@ class Evidence:
         yield "unlisted errors", np.bincount(owner, rule < 0, n)
         yield "dearest error", np.append(confusions.cost, confusions.unlisted_cost).take(self._rule)
 
-    def _model(self, best: Candidates) -> Features:
-        """The context is the beam's best reading, since the neighbours may be misread too."""
-        n_points, predictor = len(self._scan.points), self._known.predictor
+    def _model(self, best: Candidates, idiom: Idiom | None) -> Features:
+        """The context is the best reading so far, since the neighbours may be misread too."""
+        predictor, draft = self._known.predictor, best.made_to(self._scan.points)
         shifts = bounds_of(best.after.sizes - (best.end - best.start), np.int64)
-        at = n_points + len(self._found.after.points) + best.after.bounds
-        kept = np.append(0, best.end), np.append(best.start, n_points)
-        kept = kept[0], np.maximum(*kept)
-        draft = Strings.cut(self._source, kept, (at, np.append(at[1:], at[-1]))).points
         left = (self.first + shifts[best.end.searchsorted(self.first - 1, "right")]).clip(1, len(draft))
         right = (self.stop + shifts[best.start.searchsorted(self.stop, "right")]).clip(0, len(draft) - 1)
         edge, zero = np.zeros_like(left), len(draft)
@@ -130,39 +147,65 @@ class Evidence:
                 (right + 1, (right + _RIGHT).clip(max=zero)),
             )
             windows = Strings.cut(np.append(draft, strings.points), *context)
-            costs = predictor.costs(predictor.codes(windows.points))
-            own = costs.take(ranges(windows.start + left - (left - _LEFT).clip(0), strings.sizes))
-            own[strings.start] = 0
-            totals.append((windows.sums(costs), strings.sums(own)))
+            costs = predictor.costs(codes := predictor.codes(windows.points))
+            in_idiom = idiom.costs(codes) if idiom else costs
+            mixed = mixed_costs(costs, in_idiom, idiom.share) if idiom else costs
+            inside = ranges(windows.start + left - (left - _LEFT).clip(0), strings.sizes)
+            own, own_in_idiom = costs.take(inside), in_idiom.take(inside)
+            own[strings.start] = own_in_idiom[strings.start] = 0
+            totals.append((windows.sums(costs), strings.sums(own), windows.sums(in_idiom), windows.sums(mixed)))
+            yield f"dearest character in the idiom, {side}", np.maximum.reduceat(own_in_idiom, strings.start)
             yield f"cost of a character, {side}", totals[-1][1] / (strings.sizes - 1)
             yield f"dearest character, {side}", np.maximum.reduceat(own, strings.start)
-        yield "model gain", (totals[0][0] - totals[1][0]).clip(-20, 50)
-        yield "model gain in the tokens", (totals[0][1] - totals[1][1]).clip(-20, 50)
+        names = "model gain", "model gain in the tokens", "gain in the idiom", "gain in the mixture"
+        yield from ((name, (before - after).clip(-20, 50)) for name, before, after in zip(names, *totals))
+        yield "trust in the idiom", np.full(len(left), idiom.share if idiom else 0)
+        yield "worth of the idiom", np.full(len(left), idiom.gain if idiom else 0)
 
     def _phrases(self) -> Features:
-        """How often the document has each short string that the edit unmakes, and each that it makes."""
+        """How often the document has each short string that the edit unmakes, and each that it makes.
+
+        A spelling holds for page after page, where a misreading is outnumbered by the right form even on its own.
+        """
         scan, found = self._scan, self._found
-        left, right = (found.start - PHRASE + 1, found.start), (found.end, found.end + PHRASE - 1)
-        for side, core in ("before", (found.start, found.end)), ("after", self._core):
-            windows = Strings.cut(self._source, left, core, right)
-            keys = paired(self._document.take(windows.owner[: 1 - PHRASE]), phrases_of(described(windows.points)[1]))
-            n_inside = windows.sizes - PHRASE + 1
-            counts = (scan.phrases[keys.take(ranges(windows.start, n_inside))] - (side == "before")).clip(0)
-            firsts = bounds_of(n_inside)[:-1]
-            yield f"count of its phrases, {side}", np.add.reduceat(np.log1p(counts), firsts) / n_inside
-            yield f"count of its rarest phrase, {side}", np.log1p(np.minimum.reduceat(counts, firsts))
+        begin, end = scan.view.spans.take(self._document, axis=0).T
+        nearby = np.maximum(found.start - _PAGE, begin), np.minimum(found.end + _PAGE, end)
+        for phrases, (side, core) in product(
+            scan.phrases, (("before", (found.start, found.end)), ("after", self._core))
+        ):
+            n = phrases.length
+            windows = Strings.cut(
+                self._source, (found.start - n + 1, found.start), core, (found.end, found.end + n - 1)
+            )
+            n_inside, lower = windows.sizes - n + 1, described(windows.points)[1]
+            spans = ((first.repeat(n_inside), stop.repeat(n_inside)) for first, stop in ((begin, end), nearby))
+            firsts, both = bounds_of(n_inside)[:-1], phrases.counts(lower, ranges(windows.start, n_inside), *spans)
+            overall, on_page = (np.log1p((counts - (side == "before")).clip(0)) for counts in both)
+            yield f"count of its strings of {n}, {side}", np.add.reduceat(overall, firsts) / n_inside
+            yield f"count of its rarest string of {n}, {side}", np.minimum.reduceat(overall, firsts)
+            yield f"count on the page of its rarest string of {n}, {side}", np.minimum.reduceat(on_page, firsts)
 
     def _edit(self) -> Features:
         scan, found = self._scan, self._found
         removed = Strings.cut(scan.points, (found.start, found.end))
-        lowered = []
+        lowered, unaccented = [], []
         for side, strings in ("removed", removed), ("added", found.after):
             kinds, lower = described(strings.points)
             counts = np.bincount(strings.owner * np.int64(16) + kinds, minlength=16 * len(strings)).reshape(-1, 16)
             lowered.append(hashes(lower, strings.start, strings.end))
             yield from ((f"{name} {side}", counts[:, group].sum(axis=1)) for name, group in _GROUPS.items())
-            yield f"accents {side}", strings.sums(is_letter(kinds) & (strings.points > 127))
+            distinct, which = np.unique(lower, return_inverse=True)
+            bases = np.array([ord(base_letter(chr(point))) for point in distinct.tolist()], np.uint32).take(which)
+            unaccented.append(hashes(bases, strings.start, strings.end))
+            document, rarest = self._document.take(strings.owner), np.ones(len(strings))
+            n_read = np.diff(scan.view.spans).ravel().take(document)
+            np.minimum.at(
+                rarest, strings.owner, (scan.characters[paired(document, lower)] + (side == "added")) / (n_read + 300)
+            )
+            yield f"share of the rarest character {side}", np.log(rarest.clip(1e-5))
+            yield f"accents {side}", strings.sums(bases != lower)
         yield "only the case changes", lowered[0] == lowered[1]
+        yield "only accents change", (unaccented[0] == unaccented[1]) & (lowered[0] != lowered[1])
         for side, at in ("left", found.start - 1), ("right", found.end):
             kind = scan.kinds.take(at)
             yield from (
@@ -247,99 +290,128 @@ class Evidence:
         sums = bounds_of(kinds == Kind.DIGIT)
         return np.asarray(sums[end] > sums[start])
 
+    @cached_property
+    def _contested(self) -> tuple[Array, Array, Array]:
+        """The tokens that each candidate touches, end to end; how many they are; and where its own start."""
+        first, stop = self._scan.breaks.searchsorted([self.first - 1, self.stop])
+        return ranges(first, stop - first), stop - first, bounds_of(stop - first)[:-1]
+
+    def _among_rivals(self, values: Array) -> Array:
+        """For each candidate, the sum over all that compete for one of its tokens, itself included."""
+        token, n_tokens, firsts = self._contested
+        return np.asarray(np.maximum.reduceat(np.bincount(token, values.repeat(n_tokens)).take(token), firsts))
+
     def _scores(self) -> Features:
         """Each score is also given against the best of the candidates that compete for the same tokens."""
-        features, breaks = self.features, self._scan.breaks
-        first = breaks.searchsorted(self.first - 1)
-        n_tokens = np.diff(breaks.searchsorted([self.first - 1, self.stop]), axis=0)[0]
-        token, firsts = ranges(first, n_tokens), bounds_of(n_tokens)[:-1]
+        features, (token, n_tokens, firsts) = self.features, self._contested
         word_gain = (features["word cost, before"] - features["word cost, after"]).clip(-25, 40)
         scores = {
             "character": features["model gain"],
             "word": word_gain,
-            "joint": (features["model gain"] + word_gain) / 2,
+            "mixture": features["gain in the mixture"],
+            "joint": (features["gain in the mixture"] + word_gain) / 2,
         }
         for name, gain in scores.items():
-            score, best = gain - features["channel cost"], np.full(len(breaks), -np.inf)
+            score, best = gain - features["channel cost"], np.full(len(self._scan.breaks), -np.inf)
             np.maximum.at(best, token, score.repeat(n_tokens))
             yield f"{name} score", score.clip(-20, 30)
             yield f"{name} score, behind the best", (np.maximum.reduceat(best.take(token), firsts) - score).clip(max=12)
         odds = np.exp(score.clip(-30, 30))
-        rivals = np.maximum.reduceat(np.bincount(token, odds.repeat(n_tokens)).take(token), firsts)
+        rivals = self._among_rivals(odds)
         self._posterior = odds / (1 + rivals)
         yield "share among rivals", np.log(odds / rivals).clip(-10)
+        is_respelled = features["respelling"] == 1
+        yield "rival respellings", np.log(self._among_rivals(odds * is_respelled) + 1e-4).clip(max=12)
         yield "posterior", self._posterior
-        yield "rivals", np.log(np.maximum.reduceat(np.bincount(token).take(token), firsts))
+        for n in 2, 3:
+            before, after = (
+                features[f"count on the page of its rarest string of {n}, {side}"] for side in ("before", "after")
+            )
+            yield f"commoner on the page, by strings of {n}", after - before
+        yield "rivals", np.log(self._among_rivals(np.ones(len(odds))))
         yield (
             "commoner in the document",
             features["count in the document, after"] - features["count in the document, before"],
         )
 
-    def _surroundings(self, is_searched: Array) -> Features:
-        """Errors come in patches, and an engine repeats its habits. A candidate is no evidence for itself."""
-        scan, features, known, posterior = self._scan, self.features, self._known, self._posterior
-        # Only a changed letter shows that a text is noisy. Odd spacing or punctuation may be just its style.
-        changes_letter = features["small letters added"] + features["capitals added"] > 0
-        is_sure, is_respelled = features["joint score"] > 4, features["respelling"] == 1
-        begin, end = scan.view.spans.take(self._document, axis=0).T
-        searched, is_rare = scan.sums(is_searched), scan.word_cost > RARE_WORD
-        everywhere = scan.sums(np.ones(len(scan.points)))
-        is_small = scan.kinds.take(scan.word_start) == Kind.LOWER
-        rates = {
-            "respellings": (scan.sums(posterior * is_respelled, self._found.start), searched),
-            "misread letters": (
-                scan.sums(posterior * changes_letter * is_sure * ~is_respelled, self._found.start),
-                searched,
-            ),
-            "other errors": (scan.sums(posterior * ~changes_letter, self._found.start), searched),
-            "rare words": (scan.sums(is_rare & is_small, scan.word_start), everywhere),
-            "rare names": (scan.sums(is_rare & ~is_small, scan.word_start), everywhere),
-            "common words": (scan.sums(scan.word_cost < 7, scan.word_start), everywhere),
-            "capitals": (scan.sums(scan.kinds == Kind.UPPER), everywhere),
-            "marks": (scan.sums(scan.kinds > Kind.DIGIT), everywhere),
-            "model cost": (scan.sums(scan.costs), everywhere),
+    def _setting(self) -> Features:
+        """What kind of text a candidate stands in, and what is known of it."""
+        scan, known, n = self._scan, self._known, len(self.first)
+        everywhere, is_rare = scan.sums(np.ones(len(scan.points))), scan.word_cost > RARE_WORD
+        is_small, is_quote = scan.kinds.take(scan.word_start) == Kind.LOWER, scan.kinds == Kind.QUOTE
+        follows_word = np.roll(scan.in_word, 1)
+        counts = {
+            "rare words": scan.sums(is_rare & is_small, scan.word_start),
+            "rare names": scan.sums(is_rare & ~is_small, scan.word_start),
+            "common words": scan.sums(scan.word_cost < 7, scan.word_start),
+            "capitals": scan.sums(scan.kinds == Kind.UPPER),
+            "marks": scan.sums(scan.kinds > Kind.DIGIT),
+            "opening quotes": scan.sums(is_quote & ~follows_word & np.roll(scan.in_word, -1)),
+            "closing quotes": scan.sums(is_quote & follows_word),
         }
-        for where, reach in _REACHES.items():
-            left, right = np.maximum(self.first - reach, begin), np.minimum(self.stop + reach, end)
-            for name, both in rates.items():
-                count, length = ((sums[right] - sums[self.stop] + sums[self.first] - sums[left]) / 256 for sums in both)
-                yield (
-                    f"{name} in the {where}",
-                    (count + 16) / (length + 8) if name == "model cost" else np.log((count + 0.2) / (length + 40)),
-                )
-        yield (
-            "length of the document",
-            np.log(np.maximum(scan.n_words.take(self._document) + 3, known.collection.counts.total()).clip(max=5000)),
-        )
+        yield from self._rates(counts, everywhere)
+        costs = scan.sums(scan.costs)
+        for where in _REACHES:
+            yield f"model cost in the {where}", (self._near(costs, where) + 16) / (self._near(everywhere, where) + 8)
 
-        _, rule = np.unique(paired(self._document, self._rule + 1), return_inverse=True)
-        _, kind, repeats = np.unique(
-            paired(paired(self._document, self.before.hashes()), self.after.hashes()),
-            return_inverse=True,
-            return_counts=True,
-        )
-        self.repeats, is_listed = repeats.take(kind), self._rule >= 0
-        in_other_words = np.bincount(rule, posterior / self.repeats).take(rule) - np.bincount(
-            kind, posterior / self.repeats
-        ).take(kind)
-        yield (
-            "same error elsewhere",
-            np.log(0.1 + (np.bincount(rule, posterior).take(rule) - posterior).clip(0) * is_listed),
-        )
-        yield "same error in other words", np.log(0.1 + in_other_words.clip(0) * is_listed)
-        # A misreading is usually a rare variant of a form that the document has; a period's spelling is consistent.
-        is_variant = posterior * (features["commoner in the document"] > 0)
-        others = np.bincount(rule, posterior).take(rule) - posterior
-        yield (
-            "same error in variants",
-            (np.bincount(rule, is_variant).take(rule) - is_variant + 0.5) / (others + 1) * is_listed,
-        )
-        words = scan.word_start.searchsorted([self.first, self.stop, begin, end])
+        words = scan.word_start.searchsorted([self.first, self.stop, *scan.view.spans.take(self._document, axis=0).T])
         costs = bounds_of((16 * scan.word_cost.clip(max=_UNLISTED_WORD)).astype(int), np.int64)
         for reach in 1, 3:
             left, right = np.maximum(words[0] - reach, words[2]), np.minimum(words[1] + reach, words[3])
             yield f"cost of the {reach} words before", (costs[words[0]] - costs[left]) / 16 / (words[0] - left).clip(1)
             yield f"cost of the {reach} words after", (costs[right] - costs[words[1]]) / 16 / (right - words[1]).clip(1)
-        yield "has a lexicon", np.full(len(rule), bool(known.lexicon))
-        yield "weight of the sample", np.full(len(rule), known.predictor.sample_share)
-        yield "trusted words", np.full(len(rule), np.log(known.trusted.total))
+        n_words = np.maximum(scan.n_words.take(self._document) + 3, known.collection.counts.total())
+        yield "length of the document", np.log(n_words.clip(max=5000))
+        yield "has a corpus", np.full(n, known.has_corpus)
+        yield "depth of the lexicon", np.full(n, known.lexicon.dearest if known.lexicon else 0)
+        yield "weight of the sample", np.full(n, known.predictor.sample_share)
+        yield "trusted words", np.full(n, np.log(known.trusted.total))
+
+    def _other_errors(self, posterior: Array) -> Features:
+        """Errors come in patches, and an engine repeats its habits. A candidate is no evidence for itself."""
+        scan, features, start = self._scan, self.features, self._found.start
+        # Only a changed letter shows that a text is noisy. Odd spacing or punctuation may be just its style.
+        changes_letter = features["small letters added"] + features["capitals added"] > 0
+        is_sure, is_respelled = features["joint score"] > 4, features["respelling"] == 1
+        counts = {
+            "respellings": scan.sums(self._posterior * is_respelled, start),
+            "misread letters": scan.sums(posterior * changes_letter * is_sure * ~is_respelled, start),
+            "other errors": scan.sums(posterior * ~changes_letter, start),
+        }
+        yield from self._rates(counts, scan.sums(self._is_searched))
+
+        _, rule = np.unique(paired(self._document, self._rule + 1), return_inverse=True)
+        change = paired(paired(self._document, self.before.hashes()), self.after.hashes())
+        _, kind, repeats = np.unique(change, return_inverse=True, return_counts=True)
+        self.repeats, is_listed = repeats.take(kind), self._rule >= 0
+
+        def among(groups: Array, values: Array) -> Array:
+            return np.bincount(groups, values).take(groups)
+
+        others = among(rule, posterior) - posterior
+        in_other_words = among(rule, posterior / self.repeats) - among(kind, posterior / self.repeats)
+        yield "same error elsewhere", np.log(0.1 + others.clip(0) * is_listed)
+        yield "same error in other words", np.log(0.1 + in_other_words.clip(0) * is_listed)
+        yield "share of the same error that is likely", (others + 0.2) / (among(rule, np.ones(len(rule)))) * is_listed
+        # A spelling belongs to some neighbouring letters, and a misreading comes beside any.
+        for side, at in ("left", start - 1), ("right", self._found.end):
+            _, beside = np.unique(paired(rule, scan.lower.take(at)), return_inverse=True)
+            alike = among(beside, self._posterior) - self._posterior
+            yield (
+                f"same error with the same {side}",
+                alike / (among(rule, self._posterior) - self._posterior + 1) * is_listed,
+            )
+        # A misreading is usually a rare variant of a form that the document has; a period's spelling is consistent.
+        is_variant = posterior * (features["commoner in the document"] > 0)
+        yield "same error in variants", (among(rule, is_variant) - is_variant + 0.5) / (others + 1) * is_listed
+
+    def _rates(self, counts: dict[str, Array], chances: Array) -> Features:
+        for where in _REACHES:
+            length = self._near(chances, where) + 40
+            for name, sums in counts.items():
+                yield f"{name} in the {where}", np.log((self._near(sums, where) + 0.2) / length)
+
+    def _near(self, sums: Array, where: str) -> Array:
+        """Of some of `Scan.sums`, the part that lies around each candidate's tokens."""
+        left, right = self._reaches[where]
+        return np.asarray((sums[right] - sums[self.stop] + sums[self.first] - sums[left]) / 256)

@@ -1,4 +1,4 @@
-"""Words that are broken across lines and pages, and the other rewriting that is done only on request."""
+"""Words that are broken across lines and pages."""
 
 import re
 from bisect import bisect_left
@@ -6,9 +6,9 @@ from collections import Counter
 
 from ..decoding.chunks import Chunk
 from ..decoding.edits import Edit, spliced
-from ..languages.lexicon import Lexicon
+from ..languages.catalogue import LANGUAGES, Language
+from ..languages.word_lists import word_list
 from ..runtime.arrays import Array
-from .view import LIGATURES
 from .vocabulary import listed_costs
 
 _HYPHEN = r"[-‐¬⸗\u00ad]"
@@ -26,15 +26,13 @@ ACROSS_PAGES = re.compile(rf"{_HYPHEN}(?<=[^\W\d_].)(?:(?={_PAGE_END}({_REST}))|
 
 _GAP = rf"{_LINE_END}(?={_REST})|(?<=[A-Z][A-Z].){_LINE_END}(?=[A-Z]{{2}})|(?P<page>{_PAGE_END})(?={_REST})"
 _BROKEN = re.compile(rf"(?P<hyphen>{_HYPHEN})(?<=[^\W\d_].)(?:{_GAP})(?=(?P<rest>\S++)(?<!{_HYPHEN}) ?(?P<end>))")
-_CONJUNCTIONS = "and", "or", "nor", "to", "und", "oder", "et", "ou"  # as in pre- and post-war
+_ANY_CONJUNCTION = {word for each in LANGUAGES.values() for word in each.conjunctions.split() if len(word) > 1}
 _WORD = re.compile(r"\w+(?:-\w+)?")
 _COMMON_PART, _RARE_WHOLE = 12.5, 16.0  # costs of words; a list has compounds run together too, but only as rare slips
 _LAST_WORD = re.compile(r"[^\W\d_]*\Z")
-_EXPANSIONS = {"ſ": "s"} | {ligature: letters.replace("ſ", "s") for ligature, letters in LIGATURES.items()}
-_EXPANDED = re.compile(f"[{''.join(_EXPANSIONS)}]")
 
 
-def with_words_joined(chunk: Chunk, edits: list[Edit], is_kept: Array, lexicon: Lexicon | None) -> list[Edit]:
+def with_words_joined(chunk: Chunk, edits: list[Edit], is_kept: Array) -> list[Edit]:
     """Add the edits that move each broken word's second part up to its first. The line breaks stay where they are."""
     text, offset, counts = chunk.data, chunk.offset, Counter(_WORD.findall(chunk.data.lower()))
     starts, joined, taken = [edit.start - offset for edit in edits], [], set()
@@ -52,40 +50,31 @@ def with_words_joined(chunk: Chunk, edits: list[Edit], is_kept: Array, lexicon: 
         first, second = _LAST_WORD.search(text[max(hyphen - 30, 0) : hyphen]), re.match(r"[^\W\d_]*", rest)
         assert first and second
         is_soft = match["hyphen"] == "\u00ad"
-        link = "" if is_soft else _link(first[0].lower(), second[0].lower(), bool(match["page"]), counts, lexicon)
+        code = next((each.language for each in chunk.passages if each.end > hyphen + offset), None)
+        parts = first[0].lower(), second[0].lower()
+        link = "" if is_soft else _link(*parts, bool(match["page"]), counts, LANGUAGES.get(str(code)))
         if link is not None:
             confidence = min((edits[k].confidence or 1 for k in inside), default=1.0)
             joined.append(Edit(hyphen + offset, hyphen + offset + 1, match["hyphen"], link + rest, confidence))
             joined.append(Edit(start + offset, gone + offset, text[start:gone], "", confidence))
             taken.update(inside)
-    return _in_order([edit for k, edit in enumerate(edits) if k not in taken] + joined)
+    return sorted(
+        [edit for k, edit in enumerate(edits) if k not in taken] + joined, key=lambda edit: (edit.start, edit.end)
+    )
 
 
-def _link(first: str, second: str, is_far: bool, counts: Counter[str], lexicon: Lexicon | None) -> str | None:
+def _link(first: str, second: str, is_far: bool, counts: Counter[str], language: Language | None) -> str | None:
     """What stands between two parts once they are joined: nothing, or a hyphen. None if they are not one word.
 
     The document's own spelling decides. Failing that, the hyphen stays between two words that make no third.
     """
     if (closed := counts[first + second]) != (hyphenated := counts[f"{first}-{second}"]):
         return "-" * (hyphenated > closed)
-    if not lexicon:
-        return None if second in _CONJUNCTIONS else ""
-    whole, *parts = listed_costs([first + second, first, second], lexicon).tolist()
+    if not language:
+        return None if second in _ANY_CONJUNCTION else ""
+    whole, *parts = listed_costs([first + second, first, second], word_list(language.code)).tolist()
     if max(parts) > _COMMON_PART or whole < (_RARE_WHOLE if len(first) > 1 else _COMMON_PART):
         return ""
-    return None if is_far or second in _CONJUNCTIONS else "-"
-
-
-def with_letters_expanded(chunk: Chunk, edits: list[Edit], is_kept: Array) -> list[Edit]:
-    """Add the edits that write each long s and ligature as its letters."""
-    table, covered = str.maketrans(_EXPANSIONS), {at for edit in edits for at in range(edit.start, edit.end)}
-    found = (match for match in _EXPANDED.finditer(chunk.data) if not is_kept[match.start()])
-    places = ((match.start() + chunk.offset, match[0]) for match in found)
-    expansions = [Edit(at, at + 1, char, _EXPANSIONS[char], 1.0) for at, char in places if at not in covered]
-    return _in_order(
-        [Edit(e.start, e.end, e.before, e.after.translate(table), e.confidence) for e in edits] + expansions
-    )
-
-
-def _in_order(edits: list[Edit]) -> list[Edit]:
-    return sorted(edits, key=lambda edit: (edit.start, edit.end))
+    if second in language.conjunctions.split():
+        return None
+    return "" if language.closes_compounds else None if is_far else "-"

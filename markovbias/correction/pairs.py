@@ -1,7 +1,8 @@
 """Learning from corrected text: the channel by counting, and the ranker by trying it on held-out pairs."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from string import printable
 
@@ -9,63 +10,98 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from ..data.sequences import code_points
-from ..decoding.chunks import Chunk
+from ..decoding.chunks import Chunk, cut_into_chunks
 from ..decoding.edits import Edit
 from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import WORD
-from .alignment import differences
-from .assembly import Teaching, assembled
+from .alignment import cut_pair, differences
+from .assembly import LEAST_FOR_A_MODEL, Assembly, Teaching
 from .confusions import ConfusionCounts, Spelling
 from .evaluation import edit_gains
+from .experience import Experience
+from .passages import LanguageChoice, own_passages
 from .pipeline import Pipeline
 from .predictor import MAX_SAMPLE
 from .prior import Prior
 from .ranker import Examples
 from .view import as_read
-from .vocabulary import Experience
 
 Pairs = Sequence[tuple[str, str]]
 """Matching pieces of noisy and clean text."""
 
 N_FOLDS = 3
 _MOST_HELD_OUT = 2**17  # characters in a fold
+_MOST_CLEAN = 2**15
 _RUN = 4  # pieces that are held out together, since neighbours share their names
-_FLOOR = 0.4  # of the prior, since the pages to come may be printed otherwise than these
+FLOOR = 0.4  # of the prior, since the pages to come may be printed otherwise than these
 _LEAST_LONG_LOSS = 4  # a rule for several lost characters is tried at every position, so it has to earn its time
 _LEAST_IN_CONTEXT, _LEAST_LIFT = 4, 2
-_FINE_TUNING = {"rate": 5e-4, "pull": 2.0, "batch": 512}
-_EPOCHS = 5
+_FINE_TUNING = {"rate": 1e-3, "pull": 10.0, "batch": 512}  # the pull keeps a few pages from undoing the shipped weights
+_EPOCHS, _MOST_STEPS = 15, 1500
+_WEIGHT_OF_DRAFT = 0.35  # the first of two rankings matters less, since its mistakes can be undone
+_LEAST_LANGUAGE_SHARE = 0.02  # less than one over the number of languages, so that some are always kept
 
 
-def taught(prior: Prior, pairs: Pairs, n_jobs: int | None, advance: Callable[[int], object]) -> Teaching:
+def taught(
+    prior: Prior, pairs: Pairs, choice: LanguageChoice, n_jobs: int | None, advance: Callable[[int], object]
+) -> Teaching:
     """`advance` is called for each of the `N_FOLDS`."""
-    folds = []
-    for pipeline, noisy, clean in held_out_trials(prior, pairs, n_jobs):
-        folds.append(examples_of(pipeline, [noisy], [clean], n_jobs=n_jobs))
+    sorted_pairs, examples = sorted_by_language(pairs, choice), []
+    for trials in held_out_trials(prior, sorted_pairs, n_jobs):
+        for pipeline, noisy, clean in trials:
+            # Some clean text too, or it would learn that every page is as bad as these.
+            sides = (noisy, clean), (clean[:_MOST_CLEAN],) * 2
+            examples += [examples_of(pipeline, [text], [truth], n_jobs=n_jobs) for text, truth in sides]
         advance(1)
-    advance(N_FOLDS - len(folds))
-    n_steps = _EPOCHS * sum(len(fold.gains) for fold in folds) // int(_FINE_TUNING["batch"])
-    ranker = prior.ranker.trained(Examples.joined(folds), n_steps, **_FINE_TUNING) if n_steps else None  # type: ignore[arg-type]
-    return replace(counted(prior, pairs), ranker=ranker)
+    n_steps = min(_EPOCHS * sum(len(each.gains) for each in examples) // int(_FINE_TUNING["batch"]), _MOST_STEPS)
+    ranker = prior.ranker.trained(Examples.joined(examples), n_steps, **_FINE_TUNING) if n_steps else None  # type: ignore[arg-type]
+    return replace(counted(prior, sorted_pairs), ranker=ranker)
 
 
-def counted(prior: Prior, pairs: Pairs) -> Teaching:
-    clean_text = "".join(clean for _, clean in pairs[:: 1 + sum(len(clean) for _, clean in pairs) // MAX_SAMPLE])
-    characters = "".join(char for char, _ in Counter(clean_text).most_common())
+def sorted_by_language(pairs: Pairs, choice: LanguageChoice) -> dict[str, Pairs]:
+    """By their clean side. The pairs of a language that is hardly there are left out."""
+    clean_text, found = "".join(clean for _, clean in pairs), defaultdict[str, list[tuple[str, str]]](list)
+    passages = [each for chunk in cut_into_chunks([clean_text]) for each in own_passages(chunk, choice)]
+    starts, at = [passage.start for passage in passages], 0
+    for noisy, clean in pairs:
+        inside = passages[bisect_right(starts, at) - 1 : bisect_left(starts, at + len(clean))]
+        cuts = [passage.start - at for passage in inside[1:]]
+        for passage, piece in zip(inside, cut_pair(noisy, clean, cuts)):
+            found[str(passage.language)].append(piece)
+        at += len(clean)
+    least = min(_LEAST_LANGUAGE_SHARE * len(clean_text), 4 * LEAST_FOR_A_MODEL)
+    return {language: own for language, own in found.items() if sum(len(clean) for _, clean in own) >= least}
+
+
+def counted(prior: Prior, pairs: Mapping[str, Pairs]) -> Teaching:
+    """One engine read all the languages, so they share a channel."""
+    every = [pair for own in pairs.values() for pair in own]
+    step = 1 + sum(len(clean) for _, clean in every) // MAX_SAMPLE
+    clean_texts = {language: "".join(clean for _, clean in own[::step]) for language, own in pairs.items()}
+    characters = "".join(char for char, _ in Counter("".join(clean_texts.values())).most_common())
     # A small sample lacks some characters of its script, which the prior should still cover.
     start = prior.confusions(characters + characters.swapcase() + printable.strip() * ("e" in characters))
-    return Teaching(replace(start.updated(confusion_counts(pairs), prior.strength, _FLOOR), scale=1), None, clean_text)
+    return Teaching(replace(start.updated(confusion_counts(every), prior.strength, FLOOR), scale=1), None, clean_texts)
 
 
-def held_out_trials(prior: Prior, pairs: Pairs, n_jobs: int | None) -> Iterator[tuple[Pipeline, str, str]]:
-    """Pipelines that are taught by most of the pairs, each with some of the others, noisy and clean."""
-    run = np.arange(len(pairs)) // min(_RUN, max(len(pairs) // N_FOLDS, 1))
-    n_parts = max(N_FOLDS, min(sum(len(noisy) for noisy, _ in pairs) // _MOST_HELD_OUT, run.max(initial=0) + 1))
-    for fold in range(N_FOLDS if len(pairs) >= N_FOLDS else 0):
-        is_out = (run % n_parts == fold * n_parts // N_FOLDS).tolist()
-        teaching = counted(prior, [pair for pair, out in zip(pairs, is_out) if not out])
-        noisy, clean = map("".join, zip(*(pair for pair, out in zip(pairs, is_out) if out)))
-        yield assembled(prior, None, teaching, n_jobs=n_jobs), noisy, clean
+def held_out_trials(
+    prior: Prior, pairs: Mapping[str, Pairs], n_jobs: int | None
+) -> Iterator[list[tuple[Pipeline, str, str]]]:
+    """For each fold, pipelines that are taught by most of the pairs, each with some of the others, noisy and clean."""
+    n_parts = max(N_FOLDS, sum(len(noisy) for own in pairs.values() for noisy, _ in own) // _MOST_HELD_OUT)
+    for fold in range(N_FOLDS):
+        kept, held_out = defaultdict[str, list[tuple[str, str]]](list), defaultdict[str, list[tuple[str, str]]](list)
+        for language, own in pairs.items():
+            run = min(_RUN, max(len(own) // N_FOLDS, 1))
+            for number, pair in enumerate(own):
+                is_out = len(own) >= N_FOLDS and number // run % n_parts == fold * n_parts // N_FOLDS
+                (held_out if is_out else kept)[language].append(pair)
+        assemble = Assembly(prior, None, counted(prior, kept), n_jobs=n_jobs) if held_out else None
+        yield [
+            (pipeline, "".join(noisy for noisy, _ in own), "".join(clean for _, clean in own))
+            for language, own in held_out.items()
+            if assemble and (pipeline := assemble(language))
+        ]
 
 
 def examples_of(
@@ -96,7 +132,14 @@ def examples_of(
     )
     breaks_word = [any(is_right_word[k] and words[k] not in kept for k in range(a, b)) for a, b, kept in touched]
     labels = np.array(gains), np.equal(gains, sizes), np.array(breaks_word)
-    return Examples(pipeline.ranker.matrix(evidence.features), *labels, np.ones(len(gains)))
+    rankings = [(ranking, 1), (ranking.earlier, _WEIGHT_OF_DRAFT)] if ranking.earlier else [(ranking, 1)]
+    return Examples.joined(
+        [
+            Examples(pipeline.ranker.matrix(each.evidence.features), *labels, np.full(len(gains), weight))
+            for each, weight in rankings
+            if each.evidence
+        ]
+    )
 
 
 def confusion_counts(pairs: Pairs) -> ConfusionCounts:

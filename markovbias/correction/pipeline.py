@@ -3,28 +3,30 @@
     text ─ normalise ─ adapt ─ decode ─ rank ─ edits
 
 Adapting is expectation maximisation: a part of the text is decoded and ranked, each candidate counts towards its rules
-by its confidence, and the channel is updated by those counts.
+by its confidence, and the channel is updated by those counts. Ranking is done twice where there is enough text: the
+first makes a draft, and the second has that as its context, and as the sample of the text's own language.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from ..data.sequences import text_of
+from ..data.sequences import code_points, text_of
 from ..decoding.beam import BLOCK, BeamSearch
-from ..decoding.chunks import CHUNKS_AHEAD, Chunk, waves
+from ..decoding.chunks import Chunk
 from ..decoding.compiled import CompiledRules
 from ..decoding.edits import Edit
 from ..decoding.lattice import Lattice
 from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import Lexicon
-from ..runtime.blocks import map_blocks
 from .candidates import Candidates, allowed, beam_readings, observed_of, word_readings
 from .confusions import ConfusionCounts, Confusions, Spelling
+from .experience import Experience
 from .features import Evidence, Knowledge
+from .idiom import Idiom
 from .placement import Placement, text_lattice
 from .predictor import UNSEEN_COST, Predictor
 from .protection import Protection
@@ -32,7 +34,7 @@ from .ranker import Ranker, Verdicts
 from .ranking import Ranking
 from .scan import Scan
 from .view import Change, TextView
-from .vocabulary import Experience, Vocabulary
+from .vocabulary import Vocabulary
 
 LEAST_TO_ADAPT = 2**10  # characters; in fewer, the ranker's features say all that there is to learn
 _ROUNDS = 2**14, 2**15, 2**15  # characters that each round of adapting reads
@@ -60,24 +62,17 @@ class Pipeline:
     trusted: Vocabulary = field(default_factory=Vocabulary)
     most_risk: float = 1  # of breaking a word that was right
     collection: Experience = field(default_factory=Experience)
+    has_corpus: bool = True  # whether the model knows how words follow each other, or only how they are spelled
 
-    def edits(self, chunks: Iterable[Chunk], n_jobs: int | None) -> Iterator[tuple[Chunk, list[Edit]]]:
-        """Of one document. Each chunk learns from the waves before it."""
+    def read(
+        self, chunk: Chunk, earlier: Experience, n_jobs: int | None
+    ) -> tuple[list[Edit], Callable[[], Experience]]:
+        """A chunk's edits, and a function that gives what it teaches."""
+        scan, ranking = self.ranked([chunk], earlier, n_jobs)
+        return Placement(scan.view, 0).edits(ranking.changes(), chunk), partial(self._experience, scan, ranking)
 
-        def read(earlier: Experience, chunk: Chunk) -> tuple[Chunk, list[Edit], Experience]:
-            scan, ranking = self.ranked([chunk], earlier, n_jobs)
-            edits = Placement(scan.view, 0).edits(ranking.changes(), chunk)
-            return chunk, edits, Experience() if chunk.is_last else self._experience(scan, ranking)
-
-        document = Experience()
-        for wave in waves(chunks):
-            for chunk, edits, learned in map_blocks(partial(read, document), wave, n_jobs, CHUNKS_AHEAD):
-                document = document.after([learned])
-                yield chunk, edits
-
-    def edits_of_each(self, texts: Sequence[str]) -> list[list[Edit]]:
+    def edits_of_each(self, chunks: Sequence[Chunk]) -> list[list[Edit]]:
         """Of documents that are too short to adapt to. They go through each stage together."""
-        chunks = [Chunk(text, 0, 0, len(text)) for text in texts]
         scan, ranking = self.ranked(chunks, Experience(), 1)
         changes = defaultdict[int, list[Change]](list)
         for change in ranking.changes():
@@ -93,24 +88,41 @@ class Pipeline:
 
     def lattice(self, chunk: Chunk, n_jobs: int | None) -> Lattice:
         scan = self._scan([chunk], n_jobs)
-        rules = self._adapted(scan, Experience(), self._vocabularies(scan, Experience()), n_jobs).compiled
+        rules = self._adapted(scan, Experience(), self._knowledge(scan, Experience()), n_jobs).compiled
         return text_lattice(scan.view, self.search, observed_of(scan, rules), rules, self.predictor)
-
-    def experience_of(self, chunk: Chunk, earlier: Experience, n_jobs: int | None) -> Experience:
-        """What a chunk of a collection teaches, after the `earlier` ones."""
-        return self._experience(*self.ranked([chunk], earlier, n_jobs))
 
     def ranked(self, chunks: Sequence[Chunk], earlier: Experience, n_jobs: int | None) -> tuple[Scan, Ranking]:
         scan = self._scan(chunks, n_jobs)
-        lexicons = self._vocabularies(scan, earlier)
-        rules = self._adapted(scan, earlier, lexicons, n_jobs)
-        return scan, self._rank(scan, _blocks(scan), rules, lexicons, earlier, n_jobs)
+        known = self._knowledge(scan, earlier)
+        first = self._rank(scan, _blocks(scan), self._adapted(scan, earlier, known, n_jobs), known, n_jobs)
+        if not (first.evidence and (idiom := self._idiom(scan, first, earlier, n_jobs))):
+            return scan, first
+        evidence = first.evidence.reviewed(first.draft, first.confidence, idiom)
+        return scan, replace(self._judged(first.candidates, evidence), earlier=first)
 
     def _scan(self, chunks: Sequence[Chunk], n_jobs: int | None) -> Scan:
         view = TextView([chunk.data for chunk in chunks], self.predictor.style)
         return Scan(
             view, self.predictor, self.lexicon, self.protection, [chunk.confidences for chunk in chunks], n_jobs
         )
+
+    def _knowledge(self, scan: Scan, earlier: Experience) -> Knowledge:
+        words = self.trusted, earlier.words, self.collection.words, self._vocabularies(scan, earlier)
+        return Knowledge(self.predictor, self.has_corpus, self.lexicon, self.confusions, *words)
+
+    def _idiom(self, scan: Scan, first: Ranking, earlier: Experience, n_jobs: int | None) -> Idiom | None:
+        """A collection's text may hold the document, so the two are never put together."""
+        is_enough = len(scan.view.documents[0]) >= _WELL_SEEN
+        if len(self.collection.text) >= LEAST_TO_ADAPT and not is_enough:
+            return self._collections_idiom
+        if not (earlier.text or _is_long(scan)):
+            return None
+        before = code_points("" if is_enough else earlier.text).astype(np.uint32)
+        return Idiom.of(np.append(before, first.draft.made_to(scan.points)), self.predictor, n_jobs)
+
+    @cached_property
+    def _collections_idiom(self) -> Idiom:
+        return Idiom.of(code_points(self.collection.text).astype(np.uint32), self.predictor, 1)
 
     def _vocabularies(self, scan: Scan, earlier: Experience) -> list[Lexicon]:
         """Those to look for words in. A word of noisy text must recur before it is suggested."""
@@ -119,7 +131,7 @@ class Pipeline:
         found += [self.trusted.own_words(self.lexicon, 1)] if self.trusted.counts else []
         return [self.lexicon, *found] if self.lexicon else found
 
-    def _adapted(self, scan: Scan, earlier: Experience, lexicons: list[Lexicon], n_jobs: int | None) -> _Rules:
+    def _adapted(self, scan: Scan, earlier: Experience, known: Knowledge, n_jobs: int | None) -> _Rules:
         seen = self.collection.errors + earlier.errors if earlier.errors else self.collection.errors
         blocks = _blocks(scan)
         rules = self._rules_after(seen, scan) if earlier.errors else self._first_rules
@@ -127,7 +139,7 @@ class Pipeline:
         for number, length in enumerate(_ROUNDS[-1 if is_informed else 0 :] if _is_long(scan) else ()):
             stride = -(-len(blocks) * BLOCK // length)
             some = blocks[number % stride :: stride]
-            counts = self._counts(scan, self._rank(scan, some, rules, lexicons, earlier, n_jobs), some)
+            counts = self._counts(scan, self._rank(scan, some, rules, known, n_jobs), some)
             rules = self._rules_after(seen + counts, scan)
             if not counts.errors:
                 break
@@ -144,27 +156,18 @@ class Pipeline:
             confusions, CompiledRules.of(confusions.rule_set(), self.predictor.alphabet, 1, UNSEEN_COST, present)
         )
 
-    def _rank(
-        self,
-        scan: Scan,
-        blocks: list[slice],
-        rules: _Rules,
-        lexicons: list[Lexicon],
-        earlier: Experience,
-        n_jobs: int | None,
-    ) -> Ranking:
+    def _rank(self, scan: Scan, blocks: list[slice], rules: _Rules, known: Knowledge, n_jobs: int | None) -> Ranking:
         is_searched = np.zeros(len(scan.points), bool)
         for block in blocks:
             is_searched[block] = True
         of_beam, best = beam_readings(scan, blocks, self.search, rules.compiled, self.predictor.spelling, n_jobs)
-        of_words = word_readings(scan, is_searched, lexicons, rules.confusions, bool(self.lexicon), n_jobs)
+        of_words = word_readings(scan, is_searched, known.searched, rules.confusions, bool(self.lexicon), n_jobs)
         found = allowed(scan, Candidates.chained([of_beam, of_words]))
         if not len(found.start):
             return Ranking(found, None, Verdicts(*np.empty((4, 0))))
-        known = Knowledge(
-            self.predictor, self.lexicon, self.confusions, self.trusted, earlier.words, self.collection.words
-        )
-        evidence = Evidence(scan, found, best, is_searched, rules.confusions, known)
+        return self._judged(found, Evidence(scan, found, best, is_searched, rules.confusions, known))
+
+    def _judged(self, found: Candidates, evidence: Evidence) -> Ranking:
         return Ranking(found, evidence, self.ranker.judge(self.ranker.matrix(evidence.features)), self.most_risk)
 
     def _counts(self, scan: Scan, ranking: Ranking, blocks: list[slice]) -> ConfusionCounts:
@@ -188,10 +191,8 @@ class Pipeline:
         return ConfusionCounts.of(dict(errors), np.concatenate([scan.points[block] for block in blocks]))
 
     def _experience(self, scan: Scan, ranking: Ranking) -> Experience:
-        return Experience(self._counts(scan, ranking, _blocks(scan)), Vocabulary.of(scan.view.text))
-
-    def knowing(self, collection: Experience) -> "Pipeline":
-        return replace(self, collection=collection)
+        draft = text_of(ranking.draft.made_to(scan.points))
+        return Experience(self._counts(scan, ranking, _blocks(scan)), Vocabulary.of(scan.view.text), draft)
 
 
 def _is_long(scan: Scan) -> bool:

@@ -18,7 +18,7 @@ from ..decoding.lattice import Lattice, readable
 from ..decoding.observed import Observed
 from .alignment import differences
 from .predictor import Predictor
-from .view import FIRM, LINE_BREAK, Change, TextView
+from .view import FIRM, LINE_BREAK, SMALL_E, WITH_SMALL_E, Change, TextView
 
 _INNER_S = re.compile(r"s(?=[^\W\d_])")
 _FURTHEST_SPACE = 60  # that a line break is moved to
@@ -31,7 +31,8 @@ class Placement:
         self._begin, end = view.raw_spans[document].tolist()
         self._given, own = view.documents[document], view.raw[self._begin : end]
         self._hyphenates = bisect_left(view.hyphens, self._begin) < bisect_left(view.hyphens, end)
-        self._is_decomposed = bool(view.absorbed[self._begin : end].any())
+        self._is_decomposed = view.absorbed[self._begin : end].sum() > own.count(SMALL_E)
+        self._has_small_e = own.count(SMALL_E) > sum(map(own.count, WITH_SMALL_E))
         self._has_long_s = "ſ" in own and own.count("ſ") > len(_INNER_S.findall(own))
         pairs = {"'": "’", '"': "”"}.items()
         self._quotes = {ord(straight): curly for straight, curly in pairs if own.count(curly) > own.count(straight)}
@@ -111,6 +112,7 @@ class Placement:
             after = {"’": "‘", "”": "“"}[after]
         after = self._in_case(after, start, end) if self._view.style.lower_case else after
         after = _INNER_S.sub("ſ", after + self._raw[end])[:-1] if self._has_long_s else after
+        after = after.translate(str.maketrans(WITH_SMALL_E)) if self._has_small_e else after
         return unicodedata.normalize("NFD", after) if self._is_decomposed else after
 
     def _in_case(self, after: str, start: int, end: int) -> str:

@@ -1,18 +1,11 @@
-"""The model of clean text as the corrector uses it: its characters, and its mixture with a model of a sample.
-
-    P(x | history) = (1 − λ) P_model(x | history) + λ P_sample(x | history)
-
-λ is fitted by expectation maximisation on a part of the sample that is held out.
-"""
+"""The model of clean text as the corrector uses it: its characters, and its mixture with a model of a sample."""
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._core.machine import Machine
-from .._core.mixture import MixtureMachine
 from ..data.alphabet import Alphabet
 from ..data.sequences import START, Sequences, Symbols, code_points, distinct_points
 from ..decoding.lookahead import Lookahead
@@ -22,6 +15,7 @@ from ..models.table import Table
 from ..runtime.arrays import Array
 from ..runtime.errors import require
 from .glyphs import base_letter
+from .mixture import Admixture, mixed_costs, mixing_share
 from .view import EDGE, STRAIGHT_QUOTES, Style, as_read
 
 UNSEEN_COST = 12.0  # the most that any character costs, and what one costs that the model has never seen
@@ -36,14 +30,6 @@ _HELD_OUT = 5  # one part in so many
 
 def codes_of(points: Array, alphabet: Alphabet) -> Array:
     return alphabet.lookup(Symbols("char", points, np.array([len(points)])))
-
-
-@dataclass(frozen=True)
-class _Sample:
-    model: Automaton
-    share: float
-    cells: Array  # of the model's table, with the share in its costs
-    rest: Array
 
 
 class Predictor:
@@ -82,7 +68,7 @@ class Predictor:
         open_to_repair = frozenset("0123456789|" if noise is None else noise) - known
         self.style = Style(known | {" "}, open_to_repair, lower_case, noise is None and has_punctuation)
         self.lookahead = Lookahead(self.model)
-        self._sample: _Sample | None = None
+        self._sample: Admixture | None = None
 
     @property
     def characters(self) -> str:
@@ -107,13 +93,12 @@ class Predictor:
         """Of each code, in nats."""
         costs = self.model.code_costs(codes, n_jobs)
         if self._sample:
-            share, of_sample = self._sample.share, self._sample.model.code_costs(codes, n_jobs)
-            costs = -np.log((1 - share) * np.exp(-costs) + share * np.exp(-of_sample) + np.float32(1e-30))
+            costs = mixed_costs(costs, self._sample.model.code_costs(codes, n_jobs), self._sample.share)
         return costs.clip(0, UNSEEN_COST)
 
     def machine(self) -> Machine:
         machine = self.model.machine(self._merge)
-        return MixtureMachine(machine, self._sample.cells, self._sample.rest) if self._sample else machine
+        return self._sample.machine(machine) if self._sample else machine
 
     def adapt_to(self, sample: str, n_jobs: int | None) -> None:
         """Only an automaton can be mixed."""
@@ -131,19 +116,10 @@ class Predictor:
         if codes[:cut].max() < 0:
             return
         held_out = np.append(np.int32(START), codes[cut:])
-        main, own = (
-            np.exp(-each.code_costs(held_out, n_jobs), dtype=float) for each in (self.model, fitted(codes[:cut]))
-        )
-        share = 0.5
-        for _ in range(30):
-            share = float(np.mean(share * own / (share * own + (1 - share) * main + 1e-300)).clip(0.01, 0.99))
+        share = mixing_share(*(each.code_costs(held_out, n_jobs) for each in (self.model, fitted(codes[:cut]))))
         model = fitted(codes)
         rows = model.smoothing_.rows(model.trie_, model.selected_, model.trie_.target)
-        shift = -np.log(np.float32(share))
-        cells = (
-            replace(rows, cost=rows.cost + shift, escape=rows.escape + shift * rows.flat).pack(len(self.alphabet)).cells
-        )
-        self._sample = _Sample(model.frozen(), share, cells, np.full(len(cells), 1 - share, np.float32))
+        self._sample = Admixture.of(model.frozen(), rows, share)
 
 
 def characters_of(text: str) -> str:

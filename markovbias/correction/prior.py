@@ -1,5 +1,6 @@
 """What is known before any of the user's text is seen. `scripts/train_corrector.py` fits it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
@@ -9,7 +10,7 @@ import numpy as np
 
 from ..runtime.files import PathLike, writing
 from .confusions import ConfusionCounts, Confusions, Spelling
-from .glyphs import look_alikes
+from .glyphs import accent_confusions
 from .ranker import Ranker
 from .strings import Tally
 
@@ -26,6 +27,7 @@ _SHIPPED_FLOOR = 0.4  # a few engines' counts must not crowd out the look-alikes
 
 @dataclass(frozen=True)
 class Prior:
+    look_alikes: Mapping[Spelling, float]  # how readily, from 1 for the closest likenesses
     counts: ConfusionCounts  # pooled over engines, typefaces and kinds of damage
     strength: float  # α of `confusions.py`
     ranker: Ranker
@@ -36,11 +38,11 @@ class Prior:
         lower = [char for char in dict.fromkeys(characters) if char.isalpha() and not char.isupper()][:_MOST_LETTERS]
         rates: dict[Spelling, float] = dict.fromkeys(permutations([*lower, ""], 2), _ANY_LETTER_RATE)
         rates |= dict.fromkeys([(" ", ""), ("", " ")], _SPACING_RATE) | {("", mark): _SPECK_RATE for mark in ".,'-"}
-        rates |= {
-            sides: _LOOK_ALIKE_RATE * weight
-            for sides, weight in look_alikes("".join(dict.fromkeys(characters))).items()
-        }
-        known = set(characters)
+        known, likenesses = (
+            set(characters),
+            [*accent_confusions("".join(dict.fromkeys(characters))), *self.look_alikes.items()],
+        )
+        rates |= {sides: _LOOK_ALIKE_RATE * weight for sides, weight in likenesses if known.issuperset(sides[0])}
         errors = {sides: count for sides, count in self.counts.errors.items() if known.issuperset(sides[0])}
         pooled = Confusions.of(rates).updated(
             ConfusionCounts(errors, self.counts.chances), self.strength, _SHIPPED_FLOOR
@@ -51,6 +53,7 @@ class Prior:
         errors, chances = self.counts.errors, self.counts.chances
         counts = {"spellings": np.array(list(errors)), "errors": np.array(list(errors.values()), np.float32)}
         counts |= {"strings": chances.keys, "chances": chances.counts.astype(np.float32)}
+        counts |= {"alike": np.array(list(self.look_alikes)), "likeness": np.array(list(self.look_alikes.values()))}
         with writing(path) as stream:
             layers = {f"layer{number}": layer for number, layer in enumerate(self.ranker.layers)}
             settings = np.array([self.strength, self.most_risk])
@@ -64,4 +67,5 @@ def shipped_prior() -> Prior:
         counts = ConfusionCounts(errors, Tally(arrays["strings"], arrays["chances"]))
         layers = tuple(arrays[name] for name in sorted(arrays.files) if name.startswith("layer"))
         strength, most_risk = arrays["settings"].tolist()
-        return Prior(counts, strength, Ranker(tuple(arrays["features"].tolist()), layers), most_risk)
+        alike = dict(zip(map(tuple, arrays["alike"].tolist()), arrays["likeness"].tolist()))
+        return Prior(alike, counts, strength, Ranker(tuple(arrays["features"].tolist()), layers), most_risk)

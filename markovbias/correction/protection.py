@@ -35,11 +35,13 @@ _LETTERED_LIST = re.compile(r"\ba,? b,? c(?:,? [d-z]\b)*")
 _DOTTED_NAME = re.compile(r"\.(?<=[a-z]{2}\.)[a-z]{2}")
 _CODE = re.compile(r"```(?s:.){0,20000}?```|`[^`\n]{1,200}`")
 _SPANS = re.compile(
-    r"""(?=[<&{\d|\n]) (?:
+    r"""(?=[<&{\d|\n‐‑¬⸗-]) (?:
         </? [A-Za-z][\w:.-]{0,50}
           (?: \s+ [\w:.-]+ (?: \s*=\s* (?: "[^"]{0,500}" | '[^']{0,500}' | [^\s>"']{1,500} ) )? ){0,30} \s* /?>
       | <[!?] [^<>]{0,500}+ > | &\#?\w{2,10};
       | \{ [\w.:!]{0,50} \}
+      | [-‐‑¬⸗] (?<=[^\W\d_].) (?= \ * [\r\n] )                                     # a hyphen at a line's end
+      | - (?<!\S-) \ ? \d+ \ ? - | -{4,}                                           # page numbers, and rules
       | \d (?: [.,:/ -]? \d )+                                                     # numbers
       | \n [\ \t]* [-*•–—] \  | \| (?<![^\n\t]\|) .* \| (?= [\ \r]* [\n\t] )       # items of lists, and rows of tables
     )""",
@@ -67,7 +69,9 @@ class Protection:
             marks = view.positions((start, start + 1) for start, _ in _matches(signs, view))
             protected |= _whole_tokens(view, marks | (view.flags & FOREIGN > 0))
         for word in WORD.finditer(view.text) if self.words else ():
-            if word[0].lower() in self.words or word[0].lower().removesuffix("'s") in self.words:
+            if word[0].lower() in self.words or not self.words.isdisjoint(
+                part for part in word[0].lower().split("'") if len(part) > 2
+            ):
                 protected[word.start() - 1 : word.end() + 1] = True
         return protected
 

@@ -16,6 +16,7 @@ from .view import Change
 
 _LEAST_CONFIDENCE = 0.15  # of an edit that is offered at all
 _LEAST_ALTERNATIVE = 1e-4
+_MOST_RISK_IN_DRAFT = 0.2
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Ranking:
     evidence: Evidence | None  # None if there are no candidates
     verdicts: Verdicts
     most_risk: float = 1
+    earlier: "Ranking | None" = None  # of the same candidates, which this one reviews
 
     @property
     def confidence(self) -> Array:
@@ -33,7 +35,13 @@ class Ranking:
     def chosen(self) -> Array:
         """Each token's best candidate, in order, however unsure, so that a higher gate only ever leaves edits out."""
         likely = np.flatnonzero((self.confidence >= _LEAST_CONFIDENCE) & (self.verdicts.risk <= self.most_risk))
-        return np.array(sorted(rivals[0] for rivals in self._contests(likely)), int)
+        return self._winners(likely)
+
+    @cached_property
+    def draft(self) -> Candidates:
+        """The edits that are likely, and leave little doubt that they keep the text's own spelling."""
+        likely = np.flatnonzero((self.confidence >= 0.5) & (self.verdicts.risk <= _MOST_RISK_IN_DRAFT))
+        return self.candidates.take(self._winners(likely))
 
     def changes(self) -> list[Change]:
         return self._as_changes(self.chosen, self.confidence[self.chosen])
@@ -62,20 +70,23 @@ class Ranking:
             for number in range(last + 1, len(contests)):
                 heapq.heappush(heap, (cost + contests[number][1][0] - contests[number][0][0], (*places, (number, 1))))
 
+    def _winners(self, among: Array) -> Array:
+        return np.array(sorted(rivals[0] for rivals in self._contests(among)), int)
+
     def _contests(self, among: Array) -> list[list[int]]:
         """Each winner, with the rivals that only it has beaten. A likely gain comes before a larger, unlikely one."""
         if not self.evidence:
             return []
         order = among[np.lexsort((-self.verdicts.gain[among] - self.confidence[among], self.confidence[among] < 0.5))]
         contests: dict[int, list[int]] = {}
-        holder: dict[int, int] = {}
+        holder = [-1] * (self.evidence.stop.max() + 1)
         for candidate, first, stop in zip(
             order.tolist(), self.evidence.first[order].tolist(), self.evidence.stop[order].tolist()
         ):
-            holders = {holder.get(at) for at in range(first, stop + 1)}
-            if holders == {None}:
+            holders = set(holder[first : stop + 1])
+            if holders == {-1}:
                 contests[candidate] = [candidate]
-                holder |= dict.fromkeys(range(first, stop + 1), candidate)
+                holder[first : stop + 1] = [candidate] * (stop + 1 - first)
             elif len(holders) == 1:
                 contests[holder[first]].append(candidate)
         return list(contests.values())

@@ -1,7 +1,8 @@
-"""The ways in which the Latin alphabet's spelling varied before it settled. An engine seldom errs in just these."""
+"""Which errors might be another period's spelling instead."""
 
 import numpy as np
 
+from ..languages.catalogue import EXCHANGED_LETTERS, LENGTHENED_BY_E, SILENT_ANYWHERE, SILENT_LETTERS
 from ..runtime.arrays import Array
 from .characters import described, is_letter
 from .strings import Strings
@@ -11,8 +12,8 @@ def _keys(pairs: str) -> list[int]:
     return [ord(pair[0]) << 21 | ord(pair[1]) for pair in pairs.split()]
 
 
-_EXCHANGES = _keys("iy yi vu ji ij ck kc sz zs e' g' v'")  # today's letter, and what stood for it
-_SILENT_AFTER = _keys("ck th ou dt")  # a letter, and one that was written after it
+_EXCHANGES = _keys(EXCHANGED_LETTERS)
+_SILENT_AFTER = _keys(SILENT_LETTERS)
 
 
 def is_respelling(noisy: Strings, clean: Strings, errors: Array) -> Array:
@@ -25,7 +26,13 @@ def is_respelling(noisy: Strings, clean: Strings, errors: Array) -> Array:
     starts_word = ~is_letter(kinds.take(noisy_start - 1))
 
     exchanged = np.isin(now << 21 | then, _EXCHANGES) | ((now == ord("u")) & (then == ord("v")) & starts_word)
-    added = (then == ord("e")) | (then == left) | (then == right) | np.isin(left << 21 | then, _SILENT_AFTER)
+    exchanged |= (now == left) & np.isin(now, list(map(ord, LENGTHENED_BY_E))) & (then == ord("e"))
+    added = (
+        np.isin(then, list(map(ord, SILENT_ANYWHERE)))
+        | (then == left)
+        | (then == right)
+        | np.isin(left << 21 | then, _SILENT_AFTER)
+    )
     undoubled = (now == left) | (now == right)
     is_final_ie = (now == ord("y")) & (then == ord("i")) & (read.take(noisy_end - 1) == ord("e"))
     by_sizes = {(1, 1): exchanged, (0, 1): added & ~starts_word, (1, 0): undoubled, (1, 2): is_final_ie}

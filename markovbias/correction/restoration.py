@@ -18,14 +18,16 @@ from ..decoding.edits import Edit
 from ..decoding.lattice import Lattice
 from ..decoding.observed import Changes, Observed
 from ..decoding.rules import RuleSet
+from ..languages.catalogue import UNKNOWN
 from ..models.automaton import Automaton
 from ..runtime.blocks import map_blocks
 from .cache import Cache
+from .experience import Experience, Experiences
 from .placement import Placement, text_lattice
 from .predictor import UNSEEN_COST, Predictor, codes_of
 from .protection import Protection
 from .view import Change, TextView
-from .vocabulary import Experience, Vocabulary
+from .vocabulary import Vocabulary
 
 _FIRST_PASS_WIDENING = -3.0  # it only has to get most words right
 _CACHE_TRUST = (
@@ -45,7 +47,7 @@ class Restoration:
     search: Search
     protection: Protection
     trusted_text: str
-    collection: Experience = field(default_factory=Experience)
+    collection: Experiences = field(default_factory=Experiences)
 
     def edits(self, chunks: Iterable[Chunk], n_jobs: int | None) -> Iterator[tuple[Chunk, list[Edit]]]:
         def read(chunk: Chunk) -> tuple[Chunk, list[Edit]]:
@@ -64,11 +66,12 @@ class Restoration:
         assert isinstance(search, BeamSearch)
         return text_lattice(view, search, observed, rules, self.predictor)
 
-    def experience_of(self, chunk: Chunk, earlier: Experience, n_jobs: int | None) -> Experience:
+    def experience_of(self, chunk: Chunk, earlier: Experiences, n_jobs: int | None) -> Experiences:
         view = TextView([chunk.data], self.predictor.style)
-        return Experience(words=Vocabulary.of(self._first_pass(view, *self._observed(view, n_jobs), n_jobs)))
+        words = Vocabulary.of(self._first_pass(view, *self._observed(view, n_jobs), n_jobs))
+        return Experiences({UNKNOWN: Experience(words=words)})
 
-    def knowing(self, collection: Experience) -> "Restoration":
+    def knowing(self, collection: Experiences) -> "Restoration":
         return replace(self, collection=collection)
 
     def _prepared(self, chunk: Chunk, n_jobs: int | None) -> tuple[TextView, Search, Observed, CompiledRules]:
@@ -83,7 +86,7 @@ class Restoration:
 
     @cached_property
     def _familiar_text(self) -> str:
-        common = self.collection.words.counts.most_common(_MOST_FAMILIAR_WORDS)
+        common = self.collection[UNKNOWN].words.counts.most_common(_MOST_FAMILIAR_WORDS)
         return " ".join(word for word, count in common if count >= 3) + self.trusted_text
 
     def _observed(self, view: TextView, n_jobs: int | None) -> tuple[Observed, CompiledRules]:

@@ -9,12 +9,13 @@ from .._core.words import MAX_LENGTH
 from ..languages.lexicon import Lexicon
 from ..runtime.arrays import Array, bounds_of, ranges
 from .characters import Kind, described, in_words, is_alphanumeric, runs
+from .phrases import Phrases
 from .predictor import Predictor
 from .protection import Protection, is_gibberish
 from .strings import Tally, paired
 from .view import TextView
 
-PHRASE = 6
+_PHRASE_LENGTHS = 2, 3, 6  # the shorter ones show its spelling, and the longest its names and phrases
 _LEAST_GIBBERISH = 256  # characters; a shorter document is quick to search whatever it holds
 _LETTER_SHAPES = np.array([0, 0, 0, ord("a"), ord("A"), ord("0")] + [0] * len(Kind), np.uint32)
 
@@ -23,12 +24,6 @@ def shapes_of(points: Array, kinds: Array) -> Array:
     """A key for the three characters from each place on, in which all small letters, capitals and digits are alike."""
     plain = np.where(is_alphanumeric(kinds), _LETTER_SHAPES.take(kinds), points).astype(np.uint64)
     return np.asarray(plain[:-2] | plain[1:-1] << np.uint64(21) | plain[2:] << np.uint64(42))
-
-
-def phrases_of(lower: Array) -> Array:
-    """A key for the `PHRASE` characters from each place on."""
-    starts = np.arange(len(lower) - PHRASE + 1)
-    return hashes(lower, starts, starts + PHRASE)
 
 
 class Scan:
@@ -67,7 +62,8 @@ class Scan:
             paired(paired(of_word, self.word_hash)[:-1], self.word_hash[1:])[np.diff(of_word) == 0]
         )
         self.shapes = Tally.of(paired(self.document[1:-1], shapes_of(self.points, self.kinds)))
-        self.phrases = Tally.of(paired(self.document[: 1 - PHRASE], phrases_of(self.lower)))
+        self.characters = Tally.of(paired(self.document, self.lower))
+        self.phrases = [Phrases.of(self.lower, length) for length in _PHRASE_LENGTHS]
         self.n_words = np.bincount(of_word, minlength=len(view.spans))
         is_number = self.kinds.take(start) == Kind.DIGIT
         self.word_cost = (

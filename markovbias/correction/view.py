@@ -17,6 +17,8 @@ from ..runtime.arrays import Array, bounds_of
 
 STRAIGHT_QUOTES = {"‘": "'", "’": "'", "ʼ": "'", "“": '"', "”": '"'}
 LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "ſt", "ﬆ": "st"}
+SMALL_E, DIAERESIS = "\u0364", "\u0308"  # blackletter marks an umlaut with the first
+WITH_SMALL_E = {umlaut: vowel + SMALL_E for umlaut, vowel in zip("äöüÄÖÜ", "aouAOU")}
 LINE_BREAK = re.compile(r" *(?:\r\n?|\n) *")
 EDGE = "\n" * 6
 """Stands between the documents of one view. No stage looks further than this, so each is corrected as if alone."""
@@ -24,10 +26,10 @@ EDGE = "\n" * 6
 HIDDEN, SPACE, FIRM, FOREIGN, MARK = 1, 2, 4, 8, 16
 """A FIRM symbol is never edited, and a FOREIGN one protects its whole word."""
 
-_FOLDS = STRAIGHT_QUOTES | {"‐": "-", "‑": "-", "ſ": "s", "\0": "\ufffd"}
+_FOLDS = STRAIGHT_QUOTES | {"‐": "-", "‑": "-", "⸗": "-", "ſ": "s", "\0": "\ufffd"}
 _INVISIBLE = "\ufeff\u00ad\u200b\u2060"
 _LIGATURE = re.compile(f"[{''.join(LIGATURES)}]")
-_HYPHEN_AT_LINE_END = re.compile(r"[-‐¬⸗\u00ad] *(?:\r\n?|\n) *")
+_HYPHEN_AT_LINE_END = re.compile(r"[-‐‑¬⸗\u00ad] *(?:\r\n?|\n) *")
 _FIRST_PICTURE = 0x2600  # symbols from here on, such as emoji, are never an engine's slips
 
 
@@ -127,7 +129,7 @@ class TextView:
             base = at - 1
             while self.absorbed[base]:
                 base -= 1
-            composed = unicodedata.normalize("NFC", chr(points[base]) + chr(points[at]))
+            composed = unicodedata.normalize("NFC", chr(points[base]) + chr(points[at]).replace(SMALL_E, DIAERESIS))
             if len(composed) == 1:
                 points[base], self.absorbed[at] = ord(composed), True
         return bool(self.absorbed.any())

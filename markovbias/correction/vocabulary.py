@@ -1,16 +1,14 @@
-"""The words of a document, a collection or a user, and what else reading has taught."""
+"""The words of a document, a collection or a user."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import blake2b
 
 import numpy as np
 
 from ..languages.lexicon import WORD, Lexicon
 from ..runtime.arrays import Array
-from .confusions import ConfusionCounts
 from .strings import Strings, Tally
 
 _MOST_WORDS = 2**16
@@ -56,24 +54,6 @@ class Vocabulary:
                 shares = {word: shares[word] for word, gain in zip(shares, gains.tolist()) if gain > _NOTABLE}
             self._own_words[least_count] = Lexicon.of(shares)
         return self._own_words[least_count]
-
-
-@dataclass(frozen=True)
-class Experience:
-    """What has been learned from some noisy text, in bounded memory."""
-
-    errors: ConfusionCounts = field(default_factory=ConfusionCounts)
-    words: Vocabulary = field(default_factory=Vocabulary)
-
-    def fingerprint(self) -> str:
-        counts = self.errors.errors, self.words.counts, self.errors.chances.counts.tobytes()
-        return blake2b(ascii(counts).encode()).hexdigest()
-
-    def after(self, others: Iterable["Experience"]) -> "Experience":
-        total = self
-        for other in others:
-            total = Experience(total.errors + other.errors, total.words + other.words)
-        return total
 
 
 def listed_costs(words: Iterable[str], lexicon: Lexicon) -> Array:

@@ -1,6 +1,6 @@
-"""Cutting a stream at fixed places, so that results depend neither on its parts_read nor on its length."""
+"""Cutting a stream at fixed places, so that results depend neither on how it arrives nor on its length."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from ..data.containers import plain
 from ..data.sequences import Input, read_symbols
 from ..runtime.arrays import Array
 from ..runtime.errors import require
-from .edits import concatenate
+from .edits import Passage, concatenate
 
 CHUNK = 2**18
 CONTEXT = 2**10
@@ -28,6 +28,8 @@ class Chunk:
     start: int
     end: int
     confidences: Array | None = None  # an OCR engine's, for each symbol of `data`
+    tags: Sequence[Passage] = ()  # the languages that a page says it is in
+    passages: Sequence[Passage] = ()  # those that a decoder has found
 
     @property
     def is_last(self) -> bool:

@@ -1,9 +1,10 @@
 """What a corrector returns."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +23,32 @@ class Edit:
     confidence: float | None
 
 
+class Passage(NamedTuple):
+    """`input[start:end]` was corrected as this language, or left alone if it is None."""
+
+    start: int
+    end: int
+    language: str | None
+
+
 @dataclass(frozen=True)
 class Correction:
-    """The corrected sequence, and the edits, in order, that turn the input into it."""
+    """The corrected sequence, and the edits, in order, that turn the input into it.
+
+    `passages` say which language each part of a text was taken for. With a model of your own there are none.
+    """
 
     corrected: Any
     edits: list[Edit]
+    passages: list[Passage] = field(default_factory=list, kw_only=True, repr=False, compare=False)
+
+    @property
+    def languages(self) -> dict[str | None, int]:
+        """How many characters were in each language, most first. Those under None were left alone."""
+        sizes = Counter[str | None]()
+        for start, end, language in self.passages:
+            sizes[language] += end - start
+        return dict(sizes.most_common())
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 
 from .._core import words as kernel
 from ..runtime.arrays import Array, bounds_of
-from .cache import cached
 
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
@@ -45,23 +42,11 @@ class Lexicon:
         cells.view(np.float32)[:-1, 2:] = np.column_stack([np.concatenate(own), np.concatenate(least)])
         return Lexicon(cells)
 
+    @cached_property
+    def dearest(self) -> float:
+        """About what its rarest words cost, going by the longest ones."""
+        return min(float(np.median(self.cells[-1000:-1, 3].view(np.float32))), 20)
+
     def costs(self, lower: Array, start: Array, end: Array) -> Array:
         """Of these spans of lower-case code points. A word that is not listed costs infinity."""
         return kernel.word_costs(self.cells, lower, start, end)
-
-
-@cache
-def word_list(language: str) -> Lexicon:
-    """`wordfreq`'s words. Importing it takes longer than correcting a page, so that is done only to fill the cache."""
-
-    def build() -> dict[str, Array]:
-        import wordfreq
-
-        shares = wordfreq.get_frequency_dict(language)
-        words = {word: share for word, share in shares.items() if word.replace("'", "").isalpha()}
-        return {"cells": Lexicon.of(words).cells}
-
-    spec = find_spec("wordfreq")
-    if spec is None or spec.origin is None:
-        raise ImportError("correcting text needs wordfreq; run `pip install .` in the markovbias checkout")
-    return Lexicon(cached(f"words-{language}", Path(spec.origin), build)["cells"])

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..correction.corrector import Corrector
-from ..correction.vocabulary import Experience
+from ..correction.experience import Experiences
 from ..formats.sources import opened
 from ..runtime.blocks import reporting
 from ..runtime.errors import require
@@ -33,6 +33,7 @@ class CollectionSummary:
     kept: list[str]  # the outputs that were not overwritten, being someone else's or edited since
     left_over: list[str]  # the outputs of earlier runs that have no readable page now
     n_ignored: int  # files that are hidden, or are no pages
+    languages: dict[str | None, int]  # characters in each; those under None were left alone
     journal: Path
     _recipes: dict[str, str]
 
@@ -139,18 +140,21 @@ def _corrected_pages(
 
 
 def _correct_page(
-    collection: Experience, encoding: str, corrector: Corrector, job: _Job
+    collection: Experiences, encoding: str, corrector: Corrector, job: _Job
 ) -> tuple[str, tuple[PageRecord, bytes] | ValueError]:
     try:
         page = Page(job.name, encoding, data=job.data)
-        edits, data, text = page.correct(corrector.knowing(collection)).edits, page.to_bytes(), page.text
+        result, data, text = page.correct(corrector.knowing(collection)), page.to_bytes(), page.text
     except ValueError as error:
         return job.name, ValueError(str(error))
     shown = [
         (text[max(e.start - _CONTEXT, 0) : e.start], e.before, e.after, text[e.end : e.end + _CONTEXT], e.confidence)
-        for e in edits
+        for e in result.edits
     ]
-    return job.name, (PageRecord(job.name, job.recipe, digest(data), len(text), shown), data)
+    return job.name, (
+        PageRecord(job.name, job.recipe, digest(data), len(text), shown, [*result.languages.items()]),
+        data,
+    )
 
 
 def _current(journal: Path, recipes: dict[str, str]) -> Iterator[PageRecord]:
@@ -158,14 +162,24 @@ def _current(journal: Path, recipes: dict[str, str]) -> Iterator[PageRecord]:
 
 
 def _summary(mirror: Mirror, finished: dict[str, str], survey: Survey, kept: list[str]) -> CollectionSummary:
-    edits, rates = Counter[tuple[str, str]](), {}
+    edits, languages, rates = Counter[tuple[str, str]](), Counter[str | None](), {}
     for record in _current(mirror.journal, finished):
         edits.update((before, after) for _, before, after, _, _ in record.edits)
+        languages.update(dict(record.languages))
         rates[record.name] = record.error_rate
     commonest = heapq.nsmallest(_TOP, [(*sides, count) for sides, count in edits.items()], lambda e: (-e[2], e))
     worst = heapq.nlargest(_TOP, sorted(rates.items()), key=lambda item: item[1])
     left_over = [name for name in mirror.names() if name not in finished and name not in kept]
     counts = len(rates), edits.total()
     return CollectionSummary(
-        *counts, commonest, worst, sorted(survey.skipped), kept, left_over, survey.n_ignored, mirror.journal, finished
+        *counts,
+        commonest,
+        worst,
+        sorted(survey.skipped),
+        kept,
+        left_over,
+        survey.n_ignored,
+        dict(languages.most_common()),
+        mirror.journal,
+        finished,
     )

@@ -4,6 +4,7 @@ import copy
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Element: TypeAlias = Any  # of lxml, which is optional
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
 SOFT_HYPHEN = "\u00ad"
 HYPHENS = "-‐¬⸗" + SOFT_HYPHEN
+_LANGUAGE_ATTRIBUTES = "LANG", "language", "lang", "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,14 @@ class Layout:
         self.text = "".join(parts)
         self.confidences = np.repeat([word.confidence for word in self._words], list(map(len, parts)))
         self._ids: set[str] | None = None
+
+    @property
+    def tags(self) -> list[tuple[int, int, str]]:
+        parents = {parent: _tag_of(parent) for parent in {word.element.getparent() for word in self._words}}
+        named = [_own_tag(word.element) or parents[word.element.getparent()] for word in self._words]
+        firsts = [k for k, tag in enumerate(named) if not k or tag != named[k - 1]]
+        starts = [*(self._starts[k] for k in firsts), len(self.text)]
+        return [(start, end, named[k]) for k, (start, end) in zip(firsts, pairwise(starts)) if named[k]]
 
     def apply(self, edits: Iterable[Edit]) -> list[Edit]:
         """Write edits to `text` into the tree, once. Returns those made: none may take a word to another line."""
@@ -138,6 +148,15 @@ class Layout:
 
     def _finish(self) -> None:
         """Bring up to date whatever depends on several words."""
+
+
+def _own_tag(element: Element) -> str:
+    return next(filter(None, map(element.get, _LANGUAGE_ATTRIBUTES)), "")
+
+
+def _tag_of(element: Element) -> str:
+    """Engines mark the root as English whatever the page is in, so that says nothing."""
+    return next(filter(None, map(_own_tag, [element, *element.iterancestors()][:-1])), "")
 
 
 def _shared_out(boxes: list[Box | None], tokens: list[str]) -> Iterator[Box | None]:

@@ -5,7 +5,7 @@ Everything goes by content. A record is written before its page, so that a page 
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -25,6 +25,7 @@ class PageRecord:
     output: str  # a digest of what was written
     n_characters: int
     edits: list[tuple[str, str, str, str, float | None]]  # what precedes, before, after, what follows, confidence
+    languages: Sequence[tuple[str | None, int]] = ()  # each with its characters; None was left alone
 
     @property
     def error_rate(self) -> float:

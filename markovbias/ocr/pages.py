@@ -4,6 +4,7 @@ import html.entities
 import io
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..correction.corrector import Corrector
 from ..decoding.edits import Correction, Edit, apply_edits
@@ -24,7 +25,10 @@ _NAMED_CHARACTER = re.compile(
 
 
 class Page:
-    """`text` is what the corrector reads, and `confidences` has the engine's for each character, if it gave any."""
+    """`text` is what the corrector reads, and `confidences` has the engine's for each character, if it gave any.
+
+    `tags` has the start, the end and the tag of each run of words whose language the markup names.
+    """
 
     def __init__(
         self, path: PathLike | Source, encoding: str = "utf-8", *, data: bytes | None = None, format: str | None = None
@@ -46,6 +50,7 @@ class Page:
             self._layout.text if self._layout else "".join(Source(source.name, io.BytesIO(data)).chunks(encoding))
         )
         self.confidences: Array | None = self._layout.confidences if self._layout else None
+        self.tags = self._layout.tags if self._layout else []
         self._corrected: str | None = None
 
     def apply(self, edits: Iterable[Edit]) -> Correction:
@@ -56,10 +61,11 @@ class Page:
         return Correction(self._corrected, made)
 
     def correct(self, corrector: Corrector) -> Correction:
-        """Correct `text` with the engine's confidences, and `apply` the edits."""
+        """Correct `text` with the engine's confidences and the page's language tags, and `apply` the edits."""
         if self._layout is not None:  # a broken word has a box on each line
             corrector = corrector.keeping_hyphens()
-        return self.apply(corrector.correct(self.text, self.confidences).edits)
+        result = corrector.correct(self.text, self.confidences, tags=self.tags)
+        return replace(self.apply(result.edits), passages=result.passages)
 
     def to_bytes(self) -> bytes:
         """The page in the format and the encoding that it came in."""

@@ -2,11 +2,13 @@
 
 import html
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..decoding.edits import Correction, Edit
+from ..languages.catalogue import LANGUAGES
 from ..runtime.display import printable
 from .diff import unified_diff
 
@@ -61,18 +63,39 @@ def as_jsonl(pieces: Iterable[Correction], name: str) -> Iterator[str]:
 def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     """A page of the whole text with its edits marked. It is all ASCII, so no encoding can garble it."""
     yield _PAGE_START.format(name=_escaped(printable(name))) + '<main dir="auto">'
-    n_edits = 0
-    for part in _parts(pieces):
+    n_edits, languages = 0, Counter[str | None]()
+    for part in _parts(counting_languages(pieces, languages)):
         if isinstance(part, str):
             yield _escaped(part)
             continue
         n_edits += 1
         yield _marked(part.before, part.after, part.confidence)
-    yield f"</main>\n<p>Edits: {n_edits:,}</p>\n</html>\n"
+    yield (
+        f"</main>\n<p>Edits: {n_edits:,}</p>\n"
+        + f"<p>{languages_line(languages)}</p>\n" * bool(languages)
+        + "</html>\n"
+    )
+
+
+def counting_languages(pieces: Iterable[Correction], languages: Counter[str | None]) -> Iterator[Correction]:
+    for piece in pieces:
+        languages.update(piece.languages)
+        yield piece
+
+
+def languages_line(languages: Mapping[str | None, int]) -> str:
+    total, left_alone = max(sum(languages.values()), 1), languages.get(None, 0)
+    found = [
+        f"{LANGUAGES[code].name if code in LANGUAGES else 'that of your clean text'} {size / total:.1%}"
+        for code, size in Counter(languages).most_common()
+        if code
+    ]
+    rest = f"{left_alone:,} characters ({left_alone / total:.1%}) left alone, as in no known language"
+    return f"Languages: {', '.join(found) or 'none'}; {rest if left_alone else 'nothing left alone'}"
 
 
 def collection_text(summary: "CollectionSummary") -> Iterator[str]:
-    yield f"{_totals(summary)}\n"
+    yield f"{_totals(summary)}\n" + f"{languages_line(summary.languages)}\n" * bool(summary.languages)
     for title, names in _named(summary).items():
         yield from [f"\n{title}:\n", *(f"  {printable(name)}\n" for name in names)] * bool(names)
     yield "\nCommonest edits:\n"
@@ -83,7 +106,7 @@ def collection_text(summary: "CollectionSummary") -> Iterator[str]:
 
 def collection_html(summary: "CollectionSummary", name: str) -> Iterator[str]:
     yield _PAGE_START.format(name=_escaped(printable(name)))
-    yield f"<p>{_totals(summary)}</p>\n"
+    yield f"<p>{_totals(summary)}</p>\n" + f"<p>{languages_line(summary.languages)}</p>\n" * bool(summary.languages)
     tables: dict[str, list[tuple[str, ...]]] = {
         **{title: [(_escaped(printable(name)),) for name in names] for title, names in _named(summary).items()},
         "Commonest edits": [

@@ -1,0 +1,3 @@
+from ..runtime.arrays import Array
+
+def cheapest_states(costs: Array, switch: Array, document: Array, entry: Array, extra: Array) -> Array: ...
