@@ -17,7 +17,7 @@ kernels = [
         [source.as_posix()],
         include_dirs=["pyx", "markovbias/include"],
         depends=[header.as_posix() for header in headers],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        define_macros=[("Py_LIMITED_API", "0x030F0000")],
         extra_compile_args=flags + sanitizers,
         extra_link_args=sanitizers,
         py_limited_api=True,
@@ -29,5 +29,5 @@ directives |= {"initializedcheck": sanitized, "auto_pickle": False}
 
 setup(
     ext_modules=cythonize(kernels, include_path=["."], build_dir="build", compiler_directives=directives),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
+    options={"bdist_wheel": {"py_limited_api": "cp315"}, "build_ext": {"parallel": os.cpu_count()}},
 )

@@ -15,7 +15,7 @@ install_and_correct() {
 }
 
 python -m build --quiet --outdir dist "$checkout"
-abi3audit --strict dist/*-cp311-abi3-*.whl
+abi3audit --strict dist/*-cp315-abi3-*.whl
 mkdir source
 tar -xf dist/*.tar.gz -C source --strip-components 1
 rm -r source/markovbias

@@ -46,7 +46,7 @@ class Press:
     pack: str = "eng"  # Tesseract's
 
     @staticmethod
-    def drawn(fonts: list[str], language: str, rng: np.random.Generator) -> "Press":
+    def drawn(fonts: list[str], language: str, rng: np.random.Generator) -> Press:
         engine = str(rng.choice(ENGINES)) if language == ENGLISH else "tesseract"
         wear = rng.uniform(0.3, 1) * (1 if engine == "tesseract" else 0.45)  # the older engines need better print
         size = int(rng.integers(17, 30) if engine == "tesseract" else rng.integers(30, 44))

@@ -2,7 +2,7 @@
 
 micromamba create -p nltk -c conda-forge --no-deps nltk_data
 ABC=nltk/lib/nltk_data/corpora/abc
-python scripts/render_pairs.py DATA/prose/eng_train.txt{,} $ABC/{science,rural}.txt -o english.jsonl
+python scripts/render_pairs.py DATA/prose/eng_train.txt{,} $ABC/{science,rural}.txt --books 90 -o english.jsonl
 python scripts/render_pairs.py --nltk nltk/lib/nltk_data --books 12 --pages 2 -o others.jsonl
 OPENBLAS_NUM_THREADS=1 python scripts/train_corrector.py DATA nltk/lib/nltk_data english.jsonl others.jsonl
 

@@ -90,7 +90,7 @@ def entry(thing: object) -> str:
 
 
 def page() -> str:
-    public = [thing for name in mb.__all__ if callable(thing := getattr(mb, name))]
+    public = [thing for name in sorted(mb.__all__) if callable(thing := getattr(mb, name))]
     parts = [INTRODUCTION.strip(), CONSTANTS.strip()]
     for title, contents in SECTIONS.items():
         parts.append(f"## {title}")

@@ -1,3 +1,4 @@
+import ast
 import importlib.util
 import re
 import runpy
@@ -29,6 +30,7 @@ def test_the_reference_is_up_to_date():
     assert script["PAGE"].read_text() == script["page"](), "run scripts/write_api.py"
 
 
-def test_type_checkers_see_every_public_name():
-    stub = Path(mb.__file__).with_suffix(".pyi").read_text()
-    assert sorted(re.findall(r" as (\w+)", stub)) == mb.__all__
+def test_every_public_name_is_listed():
+    statements = ast.parse(Path(mb.__file__).read_text()).body
+    imported = [name.name for each in statements if isinstance(each, ast.ImportFrom) for name in each.names]
+    assert sorted(mb.__all__) == sorted(imported)

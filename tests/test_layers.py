@@ -21,7 +21,11 @@ def imports(module, nodes):
 
 
 def is_private(name):
-    return name.startswith("_") and not name.startswith("__") and name not in ("_core", "_replace", "_asdict")
+    return (
+        name.startswith("_")
+        and not name.startswith("__")
+        and name not in ("_core", "_replace", "_asdict", "_SubParsersAction")
+    )
 
 
 def test_every_package_is_a_layer():

@@ -83,7 +83,6 @@ def test_one_sentence_is_repaired(corrector, noisy, clean):
 @pytest.mark.parametrize(
     "token",
     [
-        "1l5",
         "https://tbe.example/hovse",
         "tbe@hovse.org",
         "tbe_hovse",

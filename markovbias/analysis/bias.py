@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +25,8 @@ from .geometry import Geometry, state_geometry
 OWN_OUTPUT, NPM_OF_NET, FRACTAL, MARKOV = "own output", "NPM", "FPM", "VLMM"
 GROWN = ", grown"  # after a model's name: the best of it at any size
 _GROWTH, _LEAST_GAIN = 3, 0.001
-_Key: TypeAlias = tuple[str, int | None, int | None]  # model, stage and contexts
-Network: TypeAlias = ElmanRNN | DynamicsLike | tuple[DynamicsLike, Callable[[Array], Any]]
+type _Key = tuple[str, int | None, int | None]  # model, stage and contexts
+type Network = ElmanRNN | DynamicsLike | tuple[DynamicsLike, Callable[[Array], Any]]
 """A net, a function from codes to states, or that with a function from codes to log-probabilities."""
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import Any, NoReturn
 
 import markovbias as mb
 
@@ -13,9 +13,8 @@ from ..formats.sources import opened
 from ..runtime.display import printable
 from ..runtime.errors import require
 
-Args: TypeAlias = argparse.Namespace
-Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
-Loaded = TypeVar("Loaded")
+type Args = argparse.Namespace
+type Commands = argparse._SubParsersAction[Parser]
 
 
 class InputPath(str):
@@ -67,7 +66,7 @@ def run_options(args: Args) -> dict[str, Any]:
     return {"n_jobs": args.jobs, "progress": sys.stderr.isatty()}
 
 
-def load_as(kind: type[Loaded], path: str, encoding: str = "utf-8") -> Loaded:
+def load_as[Loaded](kind: type[Loaded], path: str, encoding: str = "utf-8") -> Loaded:
     """A model file, an ARPA file or a table of rules, whichever the content is."""
     with opened(path) as source:
         if source.format in ("text", "table") and issubclass(mb.Channel, kind) and source.extension != "npz":

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
+lazy from rapidfuzz.distance import Levenshtein
+
 from ..data.containers import each_text
 from ..runtime.errors import require
 from .view import as_read
@@ -49,8 +51,6 @@ def matched_texts(noisy: str | Iterable[str], clean: str | Iterable[str]) -> lis
 
 def aligned_pieces(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Matching pieces as the search would see them. A few that do not match are left out; many are an error."""
-    from rapidfuzz.distance import Levenshtein
-
     texts = (as_read("\n".join(side)) for side in zip(*pairs or [("", "")]))
     matching, n_read, n_unmatched = [], 0, 0
     for piece in pieces(*texts):
@@ -79,8 +79,6 @@ def cut_pair(noisy: str, clean: str, cuts: list[int]) -> list[tuple[str, str]]:
 
 def differences(noisy: str, clean: str) -> list[tuple[int, int, int, int]]:
     """The runs in which two texts differ: their start and end in the noisy one, and then in the clean one."""
-    from rapidfuzz.distance import Levenshtein
-
     runs, noisy_at, clean_at = [], 0, 0
     for block in Levenshtein.editops(noisy, clean, score_hint=len(noisy) // 16).as_matching_blocks():
         if block.a > noisy_at or block.b > clean_at:

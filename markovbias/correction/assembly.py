@@ -22,6 +22,7 @@ from .protection import Protection
 from .ranker import Ranker
 from .view import as_read
 from .vocabulary import Vocabulary, listed_costs
+lazy from ..models.vlmm import VLMM
 
 TEXT_PRUNING = {"widening": 0.2, "grace": 10.0}
 LEAST_FOR_A_MODEL = 2**12  # characters
@@ -92,8 +93,6 @@ class Assembly:
         if self.model or language != UNKNOWN:
             model = self.model or language_model(language, n_jobs=self.n_jobs, progress=progress)
         elif len(adapting) >= LEAST_FOR_A_MODEL:
-            from ..models.vlmm import VLMM
-
             model, adapting = VLMM(n_jobs=self.n_jobs).fit(as_read(adapting)).to_automaton(), ""
         else:
             return None

@@ -23,7 +23,7 @@ class Cache:
     rest: Array  # by a state's offset, the share that is left to the main model
 
     @staticmethod
-    def of(main: Automaton, codes: Array, most_trust: float, n_jobs: int | None) -> "Cache":
+    def of(main: Automaton, codes: Array, most_trust: float, n_jobs: int | None) -> Cache:
         """Every count is one less than in `codes`, so that an error in the document never vouches for itself.
 
         Each further symbol of matching context takes up to the share `most_trust` from the shorter ones.

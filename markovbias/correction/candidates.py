@@ -42,13 +42,13 @@ class Candidates:
     is_word: Array  # whether a lexicon suggested it
 
     @staticmethod
-    def chained(parts: Sequence["Candidates"]) -> "Candidates":
+    def chained(parts: Sequence[Candidates]) -> Candidates:
         start, end, slack, is_word = (
             np.concatenate([getattr(part, name) for part in parts]) for name in ("start", "end", "slack", "is_word")
         )
         return Candidates(start, end, Strings.chained([part.after for part in parts]), slack, is_word)
 
-    def take(self, which: Array) -> "Candidates":
+    def take(self, which: Array) -> Candidates:
         return Candidates(
             self.start[which], self.end[which], self.after.take(which), self.slack[which], self.is_word[which]
         )

@@ -21,6 +21,7 @@ from .glyphs import accented_letters
 from .passages import LanguageChoice, shares_of
 from .prior import MIN_CONFIDENCE, shipped_prior
 from .ranker import Ranker
+lazy from .pairs import N_FOLDS, taught
 
 
 class Rule(NamedTuple):
@@ -113,14 +114,12 @@ class Channel(Storable, kind="channel"):
         language: str | Iterable[str] | None = None,
         n_jobs: int | None = None,
         progress: Progress = False,
-    ) -> "Channel":
+    ) -> Channel:
         """Learn the rules from corrected text, and fine-tune the ranker. The channel keeps the clean side, as a sample.
 
         Give two texts, or two lists of matching lines or pages. Line breaks need not agree. Their languages are
         found from the clean side, among any that `language` names.
         """
-        from .pairs import N_FOLDS, taught
-
         choice = LanguageChoice.of(language)
         with reporting(progress, N_FOLDS, "learning") as advance:
             teaching = taught(shipped_prior(), aligned_pieces(matched_texts(noisy, clean)), choice, n_jobs, advance)

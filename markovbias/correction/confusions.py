@@ -17,7 +17,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from heapq import nlargest
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from ..runtime.arrays import Array, into_costs
 from .characters import Kind, described
 from .strings import Tally
 
-Spelling: TypeAlias = tuple[str, str]
+type Spelling = tuple[str, str]
 """A rule's clean characters, and the noisy ones that they are read as."""
 
 _UNLISTED_COST = 11.5  # of an error that no rule lists; just dearer than the rarest that is worth listing
@@ -47,14 +47,14 @@ class ConfusionCounts:
     chances: Tally = field(default_factory=lambda: Tally(np.zeros(1, np.int64), np.zeros(1)))
 
     @staticmethod
-    def of(errors: Mapping[Spelling, float], clean: Array) -> "ConfusionCounts":
+    def of(errors: Mapping[Spelling, float], clean: Array) -> ConfusionCounts:
         """The empty string has a chance at every character."""
         keys, points = [np.zeros(len(clean), np.int64)], clean.astype(np.int64)
         for length in range(MAX_SPAN):
             keys.append(keys[-1][: len(points[length:])] | points[length:] << 21 * length)
         return ConfusionCounts(errors, Tally.of(np.concatenate(keys)))
 
-    def __add__(self, other: "ConfusionCounts") -> "ConfusionCounts":
+    def __add__(self, other: ConfusionCounts) -> ConfusionCounts:
         errors, chances = Counter(self.errors), self.chances + other.chances
         errors.update(other.errors)
         is_kept = chances.counts > (len(chances.keys) > _MOST_STRINGS)
@@ -77,17 +77,17 @@ class Confusions:
     scale: float = 1  # the product of every s so far
 
     @staticmethod
-    def of(probabilities: Mapping[Spelling, float]) -> "Confusions":
+    def of(probabilities: Mapping[Spelling, float]) -> Confusions:
         clean, noisy = _sides(probabilities)
         return Confusions._ordered(clean, noisy, np.fromiter(probabilities.values(), float, len(clean)))
 
     @staticmethod
-    def _ordered(clean: Array, noisy: Array, probability: Array) -> "Confusions":
+    def _ordered(clean: Array, noisy: Array, probability: Array) -> Confusions:
         usable = np.flatnonzero((probability >= _LEAST_PROBABILITY) & ~_invents_digit(clean, noisy))
         order = usable[np.lexsort((keys_of(clean[usable]), -probability[usable], keys_of(noisy[usable])))]
         return Confusions(clean[order], noisy[order], probability[order].clip(max=0.99))
 
-    def updated(self, counts: ConfusionCounts, strength: float, floor: float, visible: float = 1) -> "Confusions":
+    def updated(self, counts: ConfusionCounts, strength: float, floor: float, visible: float = 1) -> Confusions:
         """`strength` is α: as many chances as the prior is worth. `visible` is the share of errors that were seen."""
         if not counts:
             return self

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+lazy from rapidfuzz.distance import Levenshtein
+
 from ..data.containers import plain
 from ..decoding.edits import Correction, Edit
 from ..runtime.errors import require
@@ -66,8 +68,6 @@ def evaluate(
 
 def edit_gains(noisy: str, clean: str, edits: Iterable[Edit]) -> list[int]:
     """How many character errors each edit, made alone, removes."""
-    from rapidfuzz.distance import Levenshtein
-
     noisy, clean = (text.replace("\n", " ") for text in (noisy, clean))
     runs = _all_differences(noisy, clean)
     starts = [run[0] for run in runs]
@@ -101,8 +101,6 @@ def _edits_between(before: str, after: str) -> list[Edit]:
 
 
 def _distances(text: str, truth: str) -> tuple[int, int]:
-    from rapidfuzz.distance import Levenshtein
-
     parts = list(pieces(text, truth))
     chars = sum(Levenshtein.distance(*part, score_hint=len(part[0]) // 16) for part in parts)
     return chars, sum(Levenshtein.distance(a.split(), b.split()) for a, b in parts)

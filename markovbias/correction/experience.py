@@ -18,7 +18,7 @@ class Experience:
     words: Vocabulary = field(default_factory=Vocabulary)
     text: str = ""  # the latest, as drafted
 
-    def __add__(self, other: "Experience") -> "Experience":
+    def __add__(self, other: Experience) -> Experience:
         return Experience(self.errors + other.errors, self.words + other.words, (self.text + other.text)[-_MOST_TEXT:])
 
 
@@ -30,7 +30,7 @@ class Experiences:
     def __getitem__(self, language: str) -> Experience:
         return self.of_languages.get(language) or Experience()
 
-    def after(self, others: Iterable["Experiences"]) -> "Experiences":
+    def after(self, others: Iterable[Experiences]) -> Experiences:
         total = self
         for other in others:
             learned = {language: total[language] + own for language, own in other.of_languages.items()}

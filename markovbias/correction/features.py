@@ -101,7 +101,7 @@ class Evidence:
         self.features |= dict(self._scores())
         self.features |= dict(self._setting()) | dict(self._other_errors(self._posterior))
 
-    def reviewed(self, draft: Candidates, confidence: Array, idiom: Idiom) -> "Evidence":
+    def reviewed(self, draft: Candidates, confidence: Array, idiom: Idiom) -> Evidence:
         """After a first ranking, which has made the `draft`, and says how likely the other candidates are."""
         again = copy.copy(self)
         again.features = self.features | dict(self._model(draft, idiom))
@@ -118,7 +118,8 @@ class Evidence:
         sides = self.noisy.points, self.noisy.bounds, self.clean.points, self.clean.bounds
         cost, self.errors = confusions.index.align(*sides)
         owner, rule = self.errors[:, 0], self.errors[:, 1]
-        of_error, self._rule = np.append(confusions.cost, confusions.unlisted_cost).take(rule), np.full(n, -1)
+        of_rule = np.append(confusions.cost, np.float32(confusions.unlisted_cost))
+        of_error, self._rule = of_rule.take(rule), np.full(n, -1)
         order = np.argsort(of_error, stable=True)
         self._rule[owner[order]] = rule[order]  # the dearest is written last
         yield "channel cost", cost.clip(max=50)
@@ -128,7 +129,7 @@ class Evidence:
         n_respelled = np.bincount(owner, is_respelling(self.noisy, self.clean, self.errors), n)
         yield "respelling", n_respelled / np.bincount(owner, minlength=n).clip(1)
         yield "unlisted errors", np.bincount(owner, rule < 0, n)
-        yield "dearest error", np.append(confusions.cost, confusions.unlisted_cost).take(self._rule)
+        yield "dearest error", of_rule.take(self._rule)
 
     def _model(self, best: Candidates, idiom: Idiom | None) -> Features:
         """The context is the best reading so far, since the neighbours may be misread too."""

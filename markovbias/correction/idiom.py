@@ -33,7 +33,7 @@ class Idiom:
     gain: float  # of the mixture over the language's model, in nats a character
 
     @staticmethod
-    def of(points: Array, predictor: Predictor, n_jobs: int | None) -> "Idiom":
+    def of(points: Array, predictor: Predictor, n_jobs: int | None) -> Idiom:
         codes, alphabet = predictor.codes(points), predictor.alphabet
         trie = grow_trie(codes, len(alphabet), Growth(_DEPTH, 2), n_jobs, bool)
         n_arcs = np.diff(trie.first)

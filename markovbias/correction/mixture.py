@@ -24,7 +24,7 @@ class Admixture:
     rest: Array
 
     @staticmethod
-    def of(model: Automaton, rows: Rows, share: float) -> "Admixture":
+    def of(model: Automaton, rows: Rows, share: float) -> Admixture:
         """`rows` are those of the model's table."""
         shift = -np.log(np.float32(share))
         shifted = replace(rows, cost=rows.cost + shift, escape=rows.escape + shift * rows.flat)

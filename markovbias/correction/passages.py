@@ -28,7 +28,7 @@ class LanguageChoice:
     expected: Mapping[str, float] = field(default_factory=dict)  # each language's share of like texts
 
     @staticmethod
-    def of(language: str | Iterable[str] | None) -> "LanguageChoice":
+    def of(language: str | Iterable[str] | None) -> LanguageChoice:
         """From a user's code, or several in a list or between commas."""
         if language is None:
             return LanguageChoice()

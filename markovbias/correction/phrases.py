@@ -16,7 +16,7 @@ class Phrases:
     keys: Array  # sorted; the high bits of each string's hash, over its place
 
     @staticmethod
-    def of(lower: Array, length: int) -> "Phrases":
+    def of(lower: Array, length: int) -> Phrases:
         places = np.arange(len(lower) - length + 1)
         return Phrases(length, np.sort(_hashes(lower, places, length) | places.astype(np.uint64)))
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..decoding.chunks import CHUNKS_AHEAD, Chunk, waves
 from ..decoding.edits import Edit, Passage
@@ -20,7 +20,7 @@ from .passages import LanguageChoice, passages_of, shares_of
 from .pipeline import Pipeline
 from .protection import is_verbatim
 
-Assembler: TypeAlias = Callable[[str, Progress], Pipeline | None]
+type Assembler = Callable[[str, Progress], Pipeline | None]
 """Gives a language's pipeline, or None if it is to be left alone."""
 
 
@@ -50,7 +50,7 @@ class Polyglot:
                 self._pipelines[language] = own and replace(own, collection=self.collection[language])
             return self._pipelines[language]
 
-    def knowing(self, collection: Experiences) -> "Polyglot":
+    def knowing(self, collection: Experiences) -> Polyglot:
         """The latest is kept, since every page of a folder asks for the same one."""
         informed = self._informed
         if informed.collection is not collection:

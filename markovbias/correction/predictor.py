@@ -17,6 +17,7 @@ from ..runtime.errors import require
 from .glyphs import base_letter
 from .mixture import Admixture, mixed_costs, mixing_share
 from .view import EDGE, STRAIGHT_QUOTES, Style, as_read
+lazy from ..models.vlmm import VLMM
 
 UNSEEN_COST = 12.0  # the most that any character costs, and what one costs that the model has never seen
 MAX_SAMPLE = 2**21
@@ -104,7 +105,6 @@ class Predictor:
         """Only an automaton can be mixed."""
         if len(sample) < _LEAST_SAMPLE or not isinstance(self.model, Automaton) or self.model.alphabet_.marks:
             return
-        from ..models.vlmm import VLMM
 
         def fitted(codes: Array) -> VLMM:
             return VLMM(_SAMPLE_DEPTH, n_jobs=n_jobs).fitted_copy(

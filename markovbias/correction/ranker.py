@@ -43,11 +43,11 @@ class Examples:
     breaks_word: Array
     weights: Array
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array) -> Examples:
         return Examples(*(column[rows] for column in vars(self).values()))
 
     @staticmethod
-    def joined(parts: "list[Examples]") -> "Examples":
+    def joined(parts: list[Examples]) -> Examples:
         return Examples(*(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts))))
 
 
@@ -59,7 +59,7 @@ class Ranker:
     layers: tuple[Array, ...]
 
     @staticmethod
-    def untrained(features: tuple[str, ...], sample: Array, sizes: tuple[int, ...], seed: int) -> "Ranker":
+    def untrained(features: tuple[str, ...], sample: Array, sizes: tuple[int, ...], seed: int) -> Ranker:
         rng, scaling = np.random.default_rng(seed), np.array([sample.mean(0), sample.std(0).clip(0.1)], np.float32)
         shapes = pairwise([len(features), *sizes, _N_OUTPUTS])
         layers = (np.vstack([rng.normal(0, n**-0.5, (n, m)), np.zeros(m)], dtype=np.float32) for n, m in shapes)
@@ -77,9 +77,7 @@ class Ranker:
         confidence, rightness, risk = (_logistic(each.clip(max=9)).round(6) for each in log_odds)
         return Verdicts(confidence, rightness, risk, gain.round(6))
 
-    def trained(
-        self, examples: Examples, n_steps: int, rate: float, pull: float, batch: int, seed: int = 0
-    ) -> "Ranker":
+    def trained(self, examples: Examples, n_steps: int, rate: float, pull: float, batch: int, seed: int = 0) -> Ranker:
         """Adam, at a rate that falls to zero. At each step the weights also move back by `pull` × the rate."""
         rng, (scaling, *start) = np.random.default_rng(seed), self.layers
         layers, means, squares = ([layer * kept for layer in start] for kept in (1, 0, 0))
@@ -99,7 +97,7 @@ class Ranker:
         return {"features": self.features, "layers": self.layers}
 
     @staticmethod
-    def from_record(record: Record) -> "Ranker":
+    def from_record(record: Record) -> Ranker:
         features, (scaling, *given) = tuple(map(str, record["features"])), record["layers"]
         layers, n_inputs = [checked_floats({"scaling": scaling}, "scaling", (2, len(features)))], len(features)
         for layer in given:

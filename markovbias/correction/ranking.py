@@ -25,7 +25,7 @@ class Ranking:
     evidence: Evidence | None  # None if there are no candidates
     verdicts: Verdicts
     most_risk: float = 1
-    earlier: "Ranking | None" = None  # of the same candidates, which this one reviews
+    earlier: Ranking | None = None  # of the same candidates, which this one reviews
 
     @property
     def confidence(self) -> Array:

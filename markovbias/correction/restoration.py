@@ -71,7 +71,7 @@ class Restoration:
         words = Vocabulary.of(self._first_pass(view, *self._observed(view, n_jobs), n_jobs))
         return Experiences({UNKNOWN: Experience(words=words)})
 
-    def knowing(self, collection: Experiences) -> "Restoration":
+    def knowing(self, collection: Experiences) -> Restoration:
         return replace(self, collection=collection)
 
     def _prepared(self, chunk: Chunk, n_jobs: int | None) -> tuple[TextView, Search, Observed, CompiledRules]:

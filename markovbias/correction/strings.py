@@ -19,19 +19,19 @@ class Strings:
     bounds: Array
 
     @staticmethod
-    def of(texts: Sequence[str]) -> "Strings":
+    def of(texts: Sequence[str]) -> Strings:
         sizes = np.fromiter(map(len, texts), int, len(texts))
         return Strings(code_points("".join(texts)).astype(np.uint32), bounds_of(sizes, np.int64))
 
     @staticmethod
-    def cut(source: Array, *spans: tuple[Array, Array]) -> "Strings":
+    def cut(source: Array, *spans: tuple[Array, Array]) -> Strings:
         """Each string is its part of every span of `source`, in turn."""
         starts = np.column_stack([start for start, _ in spans])
         sizes = np.column_stack([end for _, end in spans]) - starts
         return Strings(source.take(ranges(starts.ravel(), sizes.ravel())), bounds_of(sizes.sum(axis=1), np.int64))
 
     @staticmethod
-    def chained(parts: Sequence["Strings"]) -> "Strings":
+    def chained(parts: Sequence[Strings]) -> Strings:
         sizes = np.concatenate([part.sizes for part in parts])
         return Strings(np.concatenate([part.points for part in parts]), bounds_of(sizes, np.int64))
 
@@ -55,7 +55,7 @@ class Strings:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def take(self, which: Array) -> "Strings":
+    def take(self, which: Array) -> Strings:
         return Strings.cut(self.points, (self.start[which], self.end[which]))
 
     def hashes(self) -> Array:
@@ -84,7 +84,7 @@ class Tally:
     counts: Array
 
     @staticmethod
-    def of(keys: Array) -> "Tally":
+    def of(keys: Array) -> Tally:
         return Tally(*np.unique(keys, return_counts=True))
 
     def __getitem__(self, keys: Array) -> Array:
@@ -93,6 +93,6 @@ class Tally:
         at = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         return np.asarray(self.counts.take(at) * (self.keys.take(at) == keys))
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         keys, which = np.unique(np.append(self.keys, other.keys), return_inverse=True)
         return Tally(keys, np.bincount(which, np.append(self.counts, other.counts), len(keys)))

@@ -24,10 +24,10 @@ class Vocabulary:
     _own_words: dict[int, Lexicon] = field(default_factory=dict, repr=False, compare=False)
 
     @staticmethod
-    def of(text: str) -> "Vocabulary":
+    def of(text: str) -> Vocabulary:
         return Vocabulary(Counter(WORD.findall(text.lower())))
 
-    def __add__(self, other: "Vocabulary") -> "Vocabulary":
+    def __add__(self, other: Vocabulary) -> Vocabulary:
         """Only the commonest words are kept, so that memory is bounded."""
         counts = self.counts + other.counts
         return Vocabulary(Counter(dict(counts.most_common(_MOST_WORDS // 2))) if len(counts) > _MOST_WORDS else counts)

@@ -128,7 +128,7 @@ class Alphabet:
         """The symbols without the end mark."""
         return self.symbols[: self.end]
 
-    def with_marks(self) -> "Alphabet":
+    def with_marks(self) -> Alphabet:
         """The same alphabet, for sequences that have a start and an end."""
         marked = object.__new__(Alphabet)  # a large vocabulary is slow to check again
         vars(marked).update(kind=self.kind, closed=self.closed, aliases=self.aliases, marks=True)
@@ -227,7 +227,7 @@ class Alphabet:
         return {"symbols": self.plain_symbols, "has_end": self.end is not None} | options
 
     @staticmethod
-    def from_record(record: dict[str, Any]) -> "Alphabet":
+    def from_record(record: dict[str, Any]) -> Alphabet:
         symbols = [*record.pop("symbols"), *[END] * bool(record.pop("has_end"))]
         return Alphabet(symbols, **record)
 

@@ -5,7 +5,7 @@ Everything that the package is given as sequences, labels, names or weights come
 
 from collections import UserString
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from .._core.coding import types_of
 from ..runtime.arrays import Array
 from ..runtime.errors import require
 
-Input: TypeAlias = str | bytes | Iterable[Any]
-Plain: TypeAlias = str | bytes | Array | list[Any]
+type Input = str | bytes | Iterable[Any]
+type Plain = str | bytes | Array | list[Any]
 """An array here holds numbers."""
 
 _PLAIN_ITEMS = (str, bytes, int, float, np.generic, list, tuple, np.ndarray)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from ..runtime.errors import require, require_choice
 from .containers import Input as Input
 from .containers import Many, each_sequence, is_table, plain
 
-Kind: TypeAlias = Literal["char", "byte", "integer", "token"]
-Unit: TypeAlias = Literal["char", "token"] | None
+type Kind = Literal["char", "byte", "integer", "token"]
+type Unit = Literal["char", "token"] | None
 
 MAX_LENGTH = 2**31 - 2
 MAX_LOOKUP = 2**21  # the largest table by symbol number; it covers Unicode
@@ -60,13 +60,13 @@ class Sequences:
         with_breaks = self.bounds.searchsorted(np.flatnonzero(self.codes == BREAK)) - 1
         return np.asarray(np.diff(self.bounds) - 1 - np.bincount(with_breaks, minlength=len(self)))
 
-    def take(self, indices: Array) -> "Sequences":
+    def take(self, indices: Array) -> Sequences:
         """These sequences, in this order, with any repeats."""
         sizes = np.diff(self.bounds)[indices]
         require_length(sizes.sum())
         return Sequences(self.codes[ranges(self.bounds[indices], sizes)], bounds_of(sizes, np.int64))
 
-    def batches(self, most_sequences: int = MAX_LENGTH) -> Iterator["Sequences"]:
+    def batches(self, most_sequences: int = MAX_LENGTH) -> Iterator[Sequences]:
         """Runs of whole sequences. One process and a cluster work through the same ones, so their results are equal."""
         first = 0
         while first < len(self):

@@ -72,7 +72,7 @@ class BeamSearch:
         lookaheads, rows = (self.lookahead.along if self._is_pruned else self.lookahead.blank)(observed.kept)
         return lambda span: self._lattice(observed[span], rules, lookaheads, rows[span], thresholds[span.start :])
 
-    def with_pruning(self, **options: float) -> "BeamSearch":
+    def with_pruning(self, **options: float) -> BeamSearch:
         return replace(self, pruning=replace(self.pruning, **options))  # type: ignore[arg-type]
 
     @property

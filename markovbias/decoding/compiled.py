@@ -73,7 +73,7 @@ class CompiledRules:
         return float(np.average(np.where(weights, costs, 0), weights=weights) - np.median(keep_costs))
 
     @staticmethod
-    def uniform(rate: float, model: Alphabet) -> "CompiledRules":
+    def uniform(rate: float, model: Alphabet) -> CompiledRules:
         n_others = len(model.plain_symbols) - 1
         rate *= n_others > 0  # a lone symbol has nothing to turn into
         keep, replace = into_costs(np.array([1 - rate, rate / max(n_others, 1)]))
@@ -87,7 +87,7 @@ class CompiledRules:
         model_weight: float = 1,
         unknown_cost: float = UNKNOWN_COST,
         present: Iterable[Any] | None = None,
-    ) -> "CompiledRules":
+    ) -> CompiledRules:
         """If the symbols that are `present` in the input are known, the rules are good for that input alone."""
         has_losses = (rule_set.noisy[:, 0] < 0).any()  # something can be lost before any symbol
         followers = (

@@ -19,7 +19,7 @@ class Observed:
     def __len__(self) -> int:
         return len(self.noisy)
 
-    def __getitem__(self, span: slice) -> "Observed":
+    def __getitem__(self, span: slice) -> Observed:
         return Observed(self.noisy[span], self.kept[span], self.edit_cost[span], self.offset + span.start)
 
     def unexplained(self, position: int) -> NoPathError:

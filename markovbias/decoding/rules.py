@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..runtime.errors import require
 from ..runtime.storage import Record, checked_flags, checked_floats, checked_integers
 
 MAX_SPAN = 3
-Sides: TypeAlias = tuple[Sequence[Any], Sequence[Any]]
+type Sides = tuple[Sequence[Any], Sequence[Any]]
 """A rule's clean symbols, and the noisy ones that they are read as."""
 
 
@@ -29,7 +29,7 @@ class RuleSet:
     probability: Array
 
     @staticmethod
-    def of(rules: Mapping[Any, float], keep: Mapping[Any, float], native: Iterable[Any]) -> "RuleSet":
+    def of(rules: Mapping[Any, float], keep: Mapping[Any, float], native: Iterable[Any]) -> RuleSet:
         """`rules` gives the probability of each pair of `Sides`. A symbol missing from `keep` is always kept."""
         sides = list(chain.from_iterable(rules))
         index = {symbol: code for code, symbol in enumerate(dict.fromkeys(chain(keep, *sides)))}
@@ -59,7 +59,7 @@ class RuleSet:
         return vars(self) | {"clean": self.clean.ravel() + 1, "noisy": self.noisy.ravel() + 1}
 
     @staticmethod
-    def from_record(record: Record) -> "RuleSet":
+    def from_record(record: Record) -> RuleSet:
         symbols, n_rules = Alphabet(record["symbols"]).symbols, len(record["probability"])
         keep = checked_floats(record, "keep", (len(symbols),))
         native = checked_flags(record, "native", len(symbols))

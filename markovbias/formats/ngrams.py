@@ -31,7 +31,7 @@ class Ngrams:
     backoff: Array
 
     @staticmethod
-    def read(source: Source) -> "Ngrams":
+    def read(source: Source) -> Ngrams:
         path, (words, sections) = source.name, _sections(source)
         bounds = bounds_of(np.array([1, *(sum(map(len, section)) for section in sections)])).tolist()
         context, word, link = np.zeros((3, bounds[-1]), np.int32)

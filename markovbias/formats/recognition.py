@@ -2,11 +2,11 @@
 
 import csv
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from .residues import looks_like_residues
 
-Format: TypeAlias = str
+type Format = str
 """One of `READABLE`, or a key of `FOREIGN`."""
 READABLE = ("text", "fasta", "fastq", "table", "alto", "hocr", "arpa", "model")
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import numpy as np
+lazy from dateutil.parser import parse
 
 from ..runtime.arrays import Array
 
@@ -83,8 +84,6 @@ def _iso(cell: str) -> int:
 
 def _any_date(cell: str, first: str) -> int:
     """`first` is the field that a date of short numbers starts with."""
-    from dateutil.parser import parse
-
     with warnings.catch_warnings(action="ignore"):  # of a zone's name, which is the same on every row
         time = parse(cell, default=_NO_DATE, dayfirst=first == "day", yearfirst=first == "year")
     short = _SHORT_FIELDS.match(cell)

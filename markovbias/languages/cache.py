@@ -9,6 +9,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
+lazy from platformdirs import user_cache_path
 
 from .. import __version__
 from ..runtime.arrays import Array
@@ -19,8 +20,6 @@ BUILDING = threading.RLock()
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("MARKOVBIAS_CACHE") or user_cache_path("markovbias"))
 
 

@@ -20,11 +20,11 @@ class Lexicon:
     cells: Array  # the nodes of pyx/words.pyx, level by level, and one more to end the last one's children
 
     @staticmethod
-    def of(shares: Mapping[str, float]) -> "Lexicon":
+    def of(shares: Mapping[str, float]) -> Lexicon:
         listed = sorted(word for word in shares if 0 < len(word) <= kernel.MAX_LENGTH)
         points = np.array(listed, f"<U{kernel.MAX_LENGTH + 1}").view(np.uint32).reshape(-1, kernel.MAX_LENGTH + 1)
         costs = -np.log(np.array([shares[word] for word in listed], np.float32))
-        labels, n_children = [np.zeros(1)], []
+        labels, n_children = [np.zeros(1, np.uint32)], []
         own, least = [np.full(1, np.inf)], [np.full(1, costs.min(initial=np.inf))]
         rows, parent, depth = np.arange(len(listed)), np.zeros(len(listed), int), 0
         while len(rows):

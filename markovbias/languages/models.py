@@ -14,6 +14,8 @@ from ..runtime.storage import read_model
 from .cache import BUILDING, cached
 from .catalogue import ENGLISH, LANGUAGES, known_language
 from .word_lists import list_file, word_list
+lazy from ..models.vlmm import VLMM
+lazy from .babble import babble
 
 _ENGLISH_FILE = Path(__file__).with_name("english.npz")
 _DEPTH, _CUTOFF = 8, 4  # the lexicon knows whole words, so longer contexts only make the model slower to open
@@ -55,17 +57,14 @@ def language_of(model: object) -> str | None:
 
 
 def _bundled() -> Automaton:
-    from ..models.vlmm import VLMM
-
+    kind = VLMM  # importing a class is what lets its files be read
     with _ENGLISH_FILE.open("rb") as stream:
-        model: VLMM = read_model(stream, stream.name)
+        model = read_model(stream, stream.name)
+    assert isinstance(model, kind)
     return model.to_automaton()
 
 
 def _from_word_list(code: str, n_jobs: int | None, progress: Progress) -> Automaton:
-    from ..models.vlmm import VLMM
-    from .babble import babble
-
     with reporting(progress, 3, f"building {LANGUAGES[code].name}") as advance:
         word_list(code)
         advance(1)

@@ -7,6 +7,8 @@ from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
+lazy import wordfreq
+
 from ..runtime.arrays import Array
 from .cache import BUILDING, cached
 from .lexicon import Lexicon
@@ -32,8 +34,6 @@ _LISTS = {"sr": "sh"}
 
 def listed_words(language: str, size: str = "best") -> dict[str, float]:
     """Each word in lower case, with its share of running text. The "small" list has those of over one in a million."""
-    import wordfreq
-
     bins = wordfreq.read_cBpack(wordfreq.available_languages(size)[_LISTS.get(language, language)])
     unfold, share = _UNFOLDINGS.get(language, (str, 1))
     shares = defaultdict[str, float](float)

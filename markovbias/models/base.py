@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise, repeat
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +28,7 @@ from .scorer import Scorer
 _SYMBOLS_PER_BLOCK = 2**8  # a step of a large net takes a millisecond
 _FORWARD_JOB = 2**12
 
-CostJob: TypeAlias = tuple[slice, Callable[[], Array]]
+type CostJob = tuple[slice, Callable[[], Array]]
 """A block of codes, and a function that any thread may call for their costs."""
 
 
@@ -137,7 +137,7 @@ class Model(Storable):
         """Roughly how common each symbol is in clean sequences."""
         return self.next_proba()
 
-    def frozen(self) -> "Model":
+    def frozen(self) -> Model:
         """The model as it is now, in its most concrete form. Fitting again does not change the result."""
         frozen = copy.copy(self)
         frozen.progress = False  # a callback might not pickle

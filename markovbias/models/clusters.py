@@ -53,7 +53,7 @@ class Moves:
     from_start: Array  # how many of the count were a sequence's first symbol
 
     @staticmethod
-    def of(codes: Array, clusters: Array, n_clusters: int, n_symbols: int, n_jobs: int | None) -> "Moves":
+    def of(codes: Array, clusters: Array, n_clusters: int, n_symbols: int, n_jobs: int | None) -> Moves:
         require(n_clusters**2 * n_symbols < 2**63, "there are too many contexts for an alphabet of this size")
 
         def keys_at(before: slice | Array, after: slice | Array) -> Array:
@@ -82,7 +82,7 @@ class Moves:
         return dict(vars(self))
 
     @staticmethod
-    def from_record(record: Record, n_clusters: int, n_symbols: int) -> "Moves":
+    def from_record(record: Record, n_clusters: int, n_symbols: int) -> Moves:
         count = checked_integers(record, "count")
         limits = {"source": n_clusters, "symbol": n_symbols, "target": n_clusters, "from_start": 2**31}
         arrays = {name: checked_integers(record, name, len(count), below=limit) for name, limit in limits.items()}

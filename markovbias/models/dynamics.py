@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from ..runtime.storage import Record, Storable
 ACTIVATIONS = ("linear", "sigmoid", "tanh")
 MAX_UNITS = 4096
 Vertices = Literal["binary", "one-hot"] | ArrayLike
-DriveJob: TypeAlias = tuple[slice, Callable[[], Array]]
+type DriveJob = tuple[slice, Callable[[], Array]]
 """A block of codes, and a function that any thread may call for the states after them."""
 _SETTLING_STEPS = 1000
 _WARM_UP = 1024
@@ -267,7 +267,7 @@ class FunctionDynamics(Dynamics):
         raise self._refusal("be saved")
 
 
-DynamicsLike: TypeAlias = Dynamics | Callable[[Array], Any]
+type DynamicsLike = Dynamics | Callable[[Array], Any]
 
 
 def as_dynamics(given: DynamicsLike | None) -> Dynamics:

@@ -137,7 +137,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         of_dynamics = getattr(self.dynamics, "alphabet", None)
         return of_dynamics if self.alphabet is None else self.alphabet
 
-    def _make_dynamics(self, generator: "np.random.Generator") -> Dynamics:
+    def _make_dynamics(self, generator: np.random.Generator) -> Dynamics:
         return as_dynamics(self.dynamics)
 
     def _set_dynamics(self, dynamics: Dynamics) -> None:
@@ -180,7 +180,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         else:
             self._set_table(tree, Smoothing.untuned(self.smoothing, gamma, tree, tree.totals() > 0))
 
-    def _sample_states(self, codes: Array, generator: "np.random.Generator") -> Array:
+    def _sample_states(self, codes: Array, generator: np.random.Generator) -> Array:
         if self.stride is not None:
             require(self.n_samples == "auto", "give n_samples or stride, not both")
             require_count("stride", self.stride)
@@ -201,7 +201,7 @@ class PredictionMachine(Learner, kind="prediction machine"):
         run_blocks(pick, self.dynamics_._jobs(codes), self.n_jobs)
         return sample
 
-    def _cluster(self, sample: Array, generator: "np.random.Generator") -> Centres:
+    def _cluster(self, sample: Array, generator: np.random.Generator) -> Centres:
         max_iter = max(3, min(30, 30_000 // self.n_contexts)) if self.max_iter is None else self.max_iter
         return (
             KMeans(self.n_contexts, max_iter=max_iter, random_state=generator, n_jobs=self.n_jobs).fit(sample)._centres

@@ -48,7 +48,7 @@ class FPM(PredictionMachine, kind="fpm"):
     ) -> None:
         self._store_params(locals())
 
-    def _make_dynamics(self, generator: "np.random.Generator") -> Dynamics:
+    def _make_dynamics(self, generator: np.random.Generator) -> Dynamics:
         return FractalDynamics.of(len(self.alphabet_), self.vertices, self.ratio, self.memory)
 
 
@@ -86,7 +86,7 @@ class NPM(PredictionMachine, kind="npm"):
     ) -> None:
         self._store_params(locals())
 
-    def _make_dynamics(self, generator: "np.random.Generator") -> Dynamics:
+    def _make_dynamics(self, generator: np.random.Generator) -> Dynamics:
         return RecurrentDynamics.random(
             len(self.alphabet_), self.n_units, self.weight_range, self.activation, generator
         )

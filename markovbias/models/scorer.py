@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from ..runtime.errors import require
 if TYPE_CHECKING:
     from .base import Model
 
-State: TypeAlias = Hashable
+type State = Hashable
 _STATES_PER_BLOCK = 2**15
 _COSTS_PER_BLOCK = 2**22
 
@@ -39,7 +39,7 @@ class Scorer:
         state_dtype: Of arrays of states.
     """
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         self._model, self._steps, self.alphabet = model, model._steps(), model.alphabet_
         self.start: State = self._steps.start
         self.state_dtype = self._steps.dtype

@@ -19,7 +19,7 @@ _SEEDS_PER_BLOCK = 2**11
 
 
 class _Region:
-    def __init__(self, points: Array, generator: "np.random.Generator") -> None:
+    def __init__(self, points: Array, generator: np.random.Generator) -> None:
         self._points, self._generator, self.seeder = points, generator, Seeder(points, vectors.path)
         self.seeds, self.times = points[:0], np.empty(0)
 
@@ -29,7 +29,7 @@ class _Region:
         self.seeds, self.times = np.concatenate([self.seeds, self._points[places]]), np.append(self.times, times)
 
 
-def seeds(points: Array, n_seeds: int, generator: "np.random.Generator", n_jobs: int | None) -> Array:
+def seeds(points: Array, n_seeds: int, generator: np.random.Generator, n_jobs: int | None) -> Array:
     """Up to `n_seeds` distinct points, in the order of their drawing."""
     n_seeds, parts = min(n_seeds, len(points)), [points]
     for _ in range(_HALVINGS if n_seeds >= _LEAST_SEEDS and len(points) >= _LEAST_POINTS else 0):

@@ -49,7 +49,7 @@ class Smoothing:
     weights: Array | None = None
 
     @staticmethod
-    def untuned(name: str, gamma: float, tree: CountTree, active: Array) -> "Smoothing":
+    def untuned(name: str, gamma: float, tree: CountTree, active: Array) -> Smoothing:
         if name == "kneser-ney":
             return Smoothing(weights=_kneser_ney_weights(tree, active))
         return Smoothing(gamma if name == "laplace" else 0)
@@ -66,7 +66,7 @@ class Smoothing:
         return {"gamma": self.gamma, "weights": self.weights}
 
     @staticmethod
-    def from_record(record: Record) -> "Smoothing":
+    def from_record(record: Record) -> Smoothing:
         if record["weights"] is None:
             require(0 <= record["gamma"] < 1e20, "gamma is out of range")
             return Smoothing(float(record["gamma"]))

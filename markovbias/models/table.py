@@ -32,7 +32,7 @@ class Rows:
     cost: Array
     target: Array
 
-    def pack(self, n_symbols: int, n_jobs: int | None = 1) -> "Table":
+    def pack(self, n_symbols: int, n_jobs: int | None = 1) -> Table:
         cells = np.empty((len(self.link) + len(self.symbol), 3), np.int32)
         arrays = self.first, self.link, self.flat.view(np.uint8), self.escape, self.symbol, self.target, self.cost
         blocks = spans(len(self.link), _STATES_PER_BLOCK)
@@ -97,7 +97,7 @@ class Table:
         }
 
     @staticmethod
-    def from_record(record: Record, n_symbols: int) -> "Table":
+    def from_record(record: Record, n_symbols: int) -> Table:
         n_arcs = checked_integers(record, "n_arcs")
         symbol = checked_integers(record, "symbol", below=n_symbols)
         check_rows(bounds_of(n_arcs, np.int64), symbol)

@@ -42,7 +42,7 @@ class Trie(CountTree):
         start = 0 if end is None else self.target[self.first[1] - 1]
         return kernel.retrace(self.first, self.symbol, self.target, codes, places, start, self.depth)
 
-    def restricted(self, kept: Array) -> "Trie":
+    def restricted(self, kept: Array) -> Trie:
         """The trie of the states `kept`, which must be closed as the trie's own are."""
         n_arcs = np.diff(self.first)
         arcs = np.repeat(kept, n_arcs)
@@ -53,7 +53,7 @@ class Trie(CountTree):
         return {"n_arcs": np.diff(self.first), "symbol": self.symbol, "count": self.count, "grown": self.grown()}
 
     @staticmethod
-    def from_record(record: Record, n_symbols: int) -> "Trie":
+    def from_record(record: Record, n_symbols: int) -> Trie:
         symbol = checked_integers(record, "symbol", below=n_symbols)
         count = checked_integers(record, "count", len(symbol))
         grown = checked_flags(record, "grown", len(symbol))

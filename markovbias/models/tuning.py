@@ -5,7 +5,6 @@ Nothing is counted twice: a piece is held out by subtracting it from the finishe
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,7 +23,7 @@ _STEP_FACTORS = np.array([1, 1.2, 0.5])  # by the product of a gradient's last t
 _N_DEPTHS = 24  # deeper states share the last depth's weights
 _TYPICAL_WEIGHTS = np.array([[0.3, 0.5, 1, 1.6, 1, 0.02, 0.1, 1], [0.7, 0.7, 1, 1.4, 0.05, 0.01, 0.05, 0.5]])
 
-Retrace: TypeAlias = Callable[[Array], tuple[Array, Array]]
+type Retrace = Callable[[Array], tuple[Array, Array]]
 """Gives the states and the arcs at which the training symbols at some rising places were counted."""
 
 

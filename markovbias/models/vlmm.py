@@ -85,7 +85,7 @@ class VLMM(Learner, kind="vlmm"):
     @property
     def depth_(self) -> int:
         """The length of the longest context."""
-        return int(self.trie_.depths(np.flatnonzero(self.selected_)[-1]))
+        return int(self.trie_.depths(np.flatnonzero(self.selected_)[-1:])[0])
 
     def contexts(self, by: Literal["depth", "surprise", "count"] = "depth") -> Sequence[Context]:
         """Every context with its counts, surprise and distribution: shortest, most surprising or commonest first."""

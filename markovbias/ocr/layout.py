@@ -5,14 +5,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ..decoding.edits import Edit, apply_edits, spliced
 
-Element: TypeAlias = Any  # of lxml, which is optional
-Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
+type Element = Any  # of lxml, which is optional
+type Box = tuple[float, float, float, float]  # left, top, right, bottom
 SOFT_HYPHEN = "\u00ad"
 HYPHENS = "-‐¬⸗" + SOFT_HYPHEN
 _LANGUAGE_ATTRIBUTES = "LANG", "language", "lang", "{http://www.w3.org/XML/1998/namespace}lang"

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from ..formats.sources import opened
 from ..runtime.files import TEMPORARY_SUFFIX, mode_of, write_bytes, writing
 from .pages import MAX_BYTES
@@ -90,15 +92,13 @@ class Mirror:
                 return digest(source.read_bytes(2 * MAX_BYTES))
         except FileNotFoundError:
             return None
-        except (ValueError, OSError):
+        except ValueError, OSError:
             return "unreadable"
 
 
 @contextmanager
 def locked_mirror(folder: Path, modes: Iterable[int]) -> Iterator[Mirror]:
     """The system lets go of the lock if the run is killed."""
-    from filelock import FileLock, Timeout
-
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK, timeout=0)
     try:

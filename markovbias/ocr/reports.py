@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from ..decoding.edits import Correction, Edit
 from ..languages.catalogue import LANGUAGES
@@ -15,7 +15,7 @@ from .diff import unified_diff
 if TYPE_CHECKING:
     from .collection import CollectionSummary
 
-Writer: TypeAlias = Callable[[Iterable[Correction], str], Iterator[str]]
+type Writer = Callable[[Iterable[Correction], str], Iterator[str]]
 """Takes the pieces that `Corrector.correct_stream` yields, and the document's name."""
 
 _PAGE_START = """<!doctype html>
@@ -94,7 +94,7 @@ def languages_line(languages: Mapping[str | None, int]) -> str:
     return f"Languages: {', '.join(found) or 'none'}; {rest if left_alone else 'nothing left alone'}"
 
 
-def collection_text(summary: "CollectionSummary") -> Iterator[str]:
+def collection_text(summary: CollectionSummary) -> Iterator[str]:
     yield f"{_totals(summary)}\n" + f"{languages_line(summary.languages)}\n" * bool(summary.languages)
     for title, names in _named(summary).items():
         yield from [f"\n{title}:\n", *(f"  {printable(name)}\n" for name in names)] * bool(names)
@@ -104,7 +104,7 @@ def collection_text(summary: "CollectionSummary") -> Iterator[str]:
     yield from (f"{rate:9.2%}  {printable(name)}\n" for name, rate in summary.worst_pages)
 
 
-def collection_html(summary: "CollectionSummary", name: str) -> Iterator[str]:
+def collection_html(summary: CollectionSummary, name: str) -> Iterator[str]:
     yield _PAGE_START.format(name=_escaped(printable(name)))
     yield f"<p>{_totals(summary)}</p>\n" + f"<p>{languages_line(summary.languages)}</p>\n" * bool(summary.languages)
     tables: dict[str, list[tuple[str, ...]]] = {
@@ -129,12 +129,12 @@ def collection_html(summary: "CollectionSummary", name: str) -> Iterator[str]:
     yield "</html>\n"
 
 
-def _totals(summary: "CollectionSummary") -> str:
+def _totals(summary: CollectionSummary) -> str:
     others = f"{len(summary.skipped):,} skipped, {len(summary.kept):,} kept, {summary.n_ignored:,} other files ignored"
     return f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {others}"
 
 
-def _named(summary: "CollectionSummary") -> dict[str, list[str]]:
+def _named(summary: CollectionSummary) -> dict[str, list[str]]:
     return {
         "Skipped": summary.skipped,
         "Kept, since they are not ours or were edited": summary.kept,

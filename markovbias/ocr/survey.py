@@ -17,7 +17,7 @@ class Survey:
     places: set[Path] = field(default_factory=set)  # where the folders and the files really are, past any links
 
     @staticmethod
-    def of(folder: Path, output: Path) -> "Survey":
+    def of(folder: Path, output: Path) -> Survey:
         survey = Survey()
         survey._visit(folder, "", output, (), False)
         return survey
@@ -56,7 +56,7 @@ class Survey:
                     if is_named or source.format in MARKUP:
                         self.pages[name] = digest(source.read_bytes(MAX_BYTES))
                         return
-            except (ValueError, OSError):
+            except ValueError, OSError:
                 if is_named:
                     raise
         self.n_ignored += 1

@@ -31,7 +31,7 @@ def chaos_game(points: ArrayLike, ax: Any = None) -> Any:
 
 def frequency_matrix(counts: ArrayLike, ax: Any = None) -> Any:
     """Draw what `markovbias.frequency_matrix` returns. Darker is commoner."""
-    ax, shade = axes(ax), np.log1p(counts)
+    ax, shade = axes(ax), np.log1p(np.asarray(counts))
     ax.imshow(shade, cmap="gray_r", origin="lower", extent=(0, 1, 0, 1), vmax=np.quantile(shade, 0.999) or None)
     ax.set(xticks=[], yticks=[])
     return ax

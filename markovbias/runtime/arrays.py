@@ -1,15 +1,15 @@
 """Array types, and the few array idioms that many modules share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
+type Array = NDArray[Any]
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 
-def generator_of(seed: Seed) -> "np.random.Generator":
+def generator_of(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(seed.randint(2**31, size=4) if isinstance(seed, np.random.RandomState) else seed)
 
 

@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
+
+lazy from tqdm import tqdm
 
 from .errors import require, require_count
 from .threads import map_threads, stop_if_abandoned, with_team
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Progress: TypeAlias = bool | Callable[[int, int | None], object]
+type Progress = bool | Callable[[int, int | None], object]
 """`True` for a bar on standard error, or a function that is told the work done and the total, if known."""
 
 
@@ -32,7 +32,7 @@ def thread_count(n_jobs: int | None) -> int:
     return max(n_cores + 1 + n_jobs, 1)
 
 
-def map_blocks(
+def map_blocks[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, most_ahead: int = 2**14
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, with only a few items for each thread in flight, and never over `most_ahead`."""
@@ -46,18 +46,20 @@ def map_blocks(
     yield from map_threads(work, chain(head, items), n_threads, min(3 * n_threads, most_ahead))
 
 
-def on_one_team(job: Callable[[], Result], n_jobs: int | None) -> Result:
+def on_one_team[Result](job: Callable[[], Result], n_jobs: int | None) -> Result:
     """Run a job whose many short `map_blocks` should not each start their own threads."""
     return with_team(job, thread_count(n_jobs)) if thread_count(n_jobs) > 1 else job()
 
 
-def side_by_side(first: Callable[[], Item], second: Callable[[], Result], n_jobs: int | None) -> tuple[Item, Result]:
+def side_by_side[Item, Result](
+    first: Callable[[], Item], second: Callable[[], Result], n_jobs: int | None
+) -> tuple[Item, Result]:
     jobs: list[Callable[[], Any]] = [first, second]
     one, other = map_blocks(lambda job: job(), jobs, n_jobs)
     return one, other
 
 
-def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+def batched[Item](items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
     """Runs of items that together reach `size`, so that small ones share the cost of being sent somewhere."""
     batch, filled = [], 0
     for item in items:
@@ -69,7 +71,7 @@ def batched(items: Iterable[Item], size_of: Callable[[Item], int], size: int) ->
         yield batch
 
 
-def run_blocks(work: Callable[[Item], object], items: Iterable[Item], n_jobs: int | None) -> None:
+def run_blocks[Item](work: Callable[[Item], object], items: Iterable[Item], n_jobs: int | None) -> None:
     """Run `work`, which writes its own results, on every item."""
     deque(map_blocks(work, items, n_jobs), maxlen=0)
 
@@ -78,8 +80,6 @@ def run_blocks(work: Callable[[Item], object], items: Iterable[Item], n_jobs: in
 def reporting(progress: Progress, total: int | None, label: str) -> Iterator[Callable[[int], object]]:
     """Give a function that is called with each further amount of work done."""
     if progress is True:
-        from tqdm import tqdm
-
         with tqdm(total=total, desc=label, unit="", unit_scale=not total or total > 9999, leave=False) as bar:
             yield bar.update
         return

@@ -11,7 +11,6 @@ from uuid import uuid4
 import distributed
 from distributed.comm.addressing import resolve_address
 
-from .blocks import Item, Result
 from .errors import require
 
 _TASKS_PER_THREAD = 4
@@ -33,7 +32,7 @@ class _Parcel(distributed.WorkerPlugin):
 
 
 @contextmanager
-def cluster_holding(held: object, client: "distributed.Client | str") -> Iterator[Any]:
+def cluster_holding(held: object, client: distributed.Client | str) -> Iterator[Any]:
     require(isinstance(client, distributed.Client | str), f"client must be a Dask Client or an address, not {client!r}")
     with ExitStack() as stack:
         if isinstance(client, str):
@@ -53,7 +52,9 @@ def _on_every_worker(client: Any, content: object) -> Iterator[str]:
             client.unregister_worker_plugin(parcel.name)
 
 
-def _map(client: Any, held: str, work: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _map[Item, Result](
+    client: Any, held: str, work: Callable[[Any, Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Each task carries its own item, so the scheduler can run it again if its worker dies."""
     futures: deque[Any] = deque()
     in_flight = max(_TASKS_PER_THREAD * sum(client.nthreads().values()), _LEAST_IN_FLIGHT)

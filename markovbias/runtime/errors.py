@@ -12,7 +12,7 @@ from typing import Any
 class NotFittedError(ValueError, AttributeError):
     """An estimator was used before `fit`. Where scikit-learn is in use, it is also that library's error."""
 
-    def __new__(cls, *args: object) -> "NotFittedError":
+    def __new__(cls, *args: object) -> NotFittedError:
         theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
         return super().__new__(_also(theirs) if theirs and cls is NotFittedError else cls, *args)
 

@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import os
-from typing import Any, BinaryIO, ClassVar, Self, TypeAlias
+from typing import Any, BinaryIO, ClassVar, Self
+lazy import zipfile
 
 import numpy as np
 
@@ -16,14 +17,14 @@ FORMAT_VERSION = 2
 MAX_BYTES = 2**36
 _BEST_COMPRESSION = 1032  # of deflate
 _LEAST_COST = -1e4  # so that no sum of costs is infinity less infinity
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 """JSON values, arrays and other storable objects, nested freely."""
 
 
 class Storable:
     """Something that can be saved. A subclass registers by naming its `kind`."""
 
-    _kinds: ClassVar[dict[str, type["Storable"]]] = {}
+    _kinds: ClassVar[dict[str, type[Storable]]] = {}
     _kind: ClassVar[str]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
@@ -86,8 +87,6 @@ class _Archive:
     """An `.npz` that cannot ask for more memory than its size accounts for."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        import zipfile
-
         size, self._zip = stream.seek(0, os.SEEK_END), zipfile.ZipFile(stream)
         self.members = {member.filename.removesuffix(".npy"): member for member in self._zip.infolist()}
         unpacked = sum(member.file_size for member in self.members.values())

@@ -11,10 +11,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Condition, Event, Lock, Thread
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 
 class _AbandonedError(Exception):
@@ -91,11 +88,11 @@ class _Team:
 @dataclass(frozen=True)
 class _Call:
     team: _Team
-    outer: "_Call | None"
+    outer: _Call | None
     depth: int
     abandoned: Event = field(default_factory=Event)
 
-    def run(self, job: Callable[[], Result]) -> Result:
+    def run[Result](self, job: Callable[[], Result]) -> Result:
         context = copy_context()
         context.run(_current.set, self)
         return context.run(job)
@@ -126,12 +123,14 @@ def stop_if_abandoned() -> None:
         call = call.outer
 
 
-def with_team(job: Callable[[], Result], n_threads: int) -> Result:
+def with_team[Result](job: Callable[[], Result], n_threads: int) -> Result:
     with _calling(n_threads) as call:
         return call.run(job)
 
 
-def map_threads(work: Callable[[Item], Result], items: Iterable[Item], n_threads: int, ahead: int) -> Iterator[Result]:
+def map_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], n_threads: int, ahead: int
+) -> Iterator[Result]:
     tasks: deque[_Task] = deque()
     with _calling(n_threads) as call:
         try:

@@ -4,20 +4,20 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
-from .blocks import Item, Result, map_blocks
+from .blocks import map_blocks
 from .errors import import_extra
 
 if TYPE_CHECKING:
     import distributed
 
-Client: TypeAlias = "distributed.Client | str | None"
+type Client = distributed.Client | str | None
 """A Dask client, or the address of a scheduler. `None` is this process."""
 
 
 class Workers(Protocol):
-    def __call__(self, work: Callable[[Any, Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+    def __call__[Item, Result](self, work: Callable[[Any, Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
         """Yield `work(held, item)` in order, where `held` is what the workers hold."""
 
 
@@ -34,7 +34,7 @@ def workers_holding(held: object, client: Client, n_jobs: int | None) -> Iterato
         yield workers
 
 
-def map_on(
+def map_on[Item, Result](
     client: Client, work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = 1
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, for a job that needs only one such pass."""
