@@ -191,6 +191,12 @@ class Teacher:
     def truth(self) -> Examples:
         return examples(self.default, ((clean, clean) for _, clean in documents(self.some(300_000), 50_000)), 4)
 
+    def true_lines(self) -> Examples:
+        """A word list lacks many old and inflected forms, and one sentence cannot show that they are the text's own."""
+        text = " ".join(clean for _, clean in self.some(400_000)) or self.sources.prose(self.language)
+        sentences = re.split(r"(?<=[.!?])\s+|\n", text)
+        return examples(self.default, [(each[:400],) * 2 for each in sentences[: int(self.scale * 5000)] if each], 1.5)
+
     def printed(self) -> Examples:
         books, parts = self.sources.books_in(self.language)[1::2], []
         for book in books[: max(int(self.scale * len(books)), 1)]:
@@ -321,6 +327,7 @@ def jobs(sources: Sources) -> Iterator[tuple[str, str]]:
     )
     yield from ((name, setting) for setting in ("own model", "foreign") for name in OTHERS[:8])
     yield from ((language, setting) for language in TRAINED for setting in ("printed", "period prose", "prose lines"))
+    yield from ((name, "true lines") for name in [*OTHERS, "fr"])
     yield from ((name, "noise") for name in ("novels", "news"))
     yield from ((name, "own model") for name in ENGLISH[:2])
     yield from (("made up", setting) for setting in MADE_UP)
