@@ -13,7 +13,7 @@ from markovbias.correction import corrector as corrector_module
 SLIPS = {
     "en": {"house": "hovse", "the bridge": "tbe bridge", "village": "viIlage"},
     "fr": {"maison": "rnaison", "pendant": "pendaut", "village": "viIlage"},
-    "de": {"Nacht": "Nachl", "seinen": "seiuen", "Wasser": "Wasscr"},
+    "de": {"Nacht": "Nacbt", "seinen": "seiuen", "Wasser": "Wasscr"},
     "ru": {"которая": "когорая", "старшего": "старшсго", "деревни": "деревпи"},
     "el": {"ποτάμι": "ποτάμτ", "γέφυρα": "γέφνρα", "εκκλησία": "εκκλπσία"},
 }
@@ -137,6 +137,24 @@ def test_hyphens_are_joined_as_each_language_writes_compounds():
     text += f"{PROSE['en']} It was a mill-\nbridge then."
     corrected = mb.correct(text, join_hyphens=True).corrected
     assert all(part in corrected for part in ("Mühlenbrücke,\nmit", "Ein-\nund", "mill-bridge\nthen"))
+
+
+@pytest.mark.parametrize(
+    ("language", "kept", "closed"),
+    [
+        ("ru", "Кто-то из-за что-нибудь по-русски кое-как", "ле-то боло-то по-года по-тому кош-ка"),
+        ("fr", "peut-être rendez-vous Va-t-elle dit-il celui-ci", "ru-elle par-le fenê-tre bal-le vil-la"),
+    ],
+)
+def test_a_word_that_is_written_with_a_hyphen_keeps_it(language, kept, closed):
+    broken = " ".join("-\n".join(word.rsplit("-", 1)) for word in f"{kept} {closed}".split())
+    joined = mb.correct(broken, language=language, join_hyphens=True, min_confidence=1).corrected
+    assert joined.split() == f"{kept} {closed.replace('-', '')}".split()
+
+
+def test_an_empty_side_of_the_pairs_is_named():
+    with pytest.raises(ValueError, match="noisy text is empty"):
+        mb.Channel.from_pairs(noisy="", clean=PROSE["de"])
 
 
 def test_lost_diacritics_need_only_the_language():

@@ -89,6 +89,8 @@ def test_one_sentence_is_repaired(corrector, noisy, clean):
         "getHovse",
         '<p class="tbe hovse">',
         "os.patb",
+        "a[l]",
+        "[t]he",
         "5th",
     ],
 )

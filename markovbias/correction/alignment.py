@@ -51,7 +51,9 @@ def matched_texts(noisy: str | Iterable[str], clean: str | Iterable[str]) -> lis
 
 def aligned_pieces(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Matching pieces as the search would see them. A few that do not match are left out; many are an error."""
-    texts = (as_read("\n".join(side)) for side in zip(*pairs or [("", "")]))
+    texts = [as_read("\n".join(side)) for side in zip(*pairs or [("", "")])]
+    require(texts[0].strip() or not texts[1].strip(), "the noisy text is empty")
+    require(texts[1].strip() or not texts[0].strip(), "the clean text is empty")
     matching, n_read, n_unmatched = [], 0, 0
     for piece in pieces(*texts):
         length, most = max(map(len, piece)), int(_MAX_ERROR_RATE * max(map(len, piece)))

@@ -15,7 +15,7 @@ from ..languages.word_lists import word_list
 from ..models.base import Model
 from ..runtime.blocks import Progress
 from .confusions import Confusions
-from .pipeline import Pipeline
+from .pipeline import LOOSE_RISK, Pipeline
 from .predictor import MAX_SAMPLE, Predictor, characters_of
 from .prior import Prior
 from .protection import Protection
@@ -26,8 +26,6 @@ lazy from ..models.vlmm import VLMM
 
 TEXT_PRUNING = {"widening": 0.2, "grace": 10.0}
 LEAST_FOR_A_MODEL = 2**12  # characters
-# The gate is fitted to our models. With another, few repairs ever look as safe as it demands.
-_MOST_RISK_WITH_OWN_MODEL = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Assembly:
             BeamSearch(predictor.machine, predictor.lookahead, replace(self.pruning, **TEXT_PRUNING)),  # type: ignore[arg-type]
             Protection(self.patterns, protected, keeps_dotted_names=not teaching),
             Vocabulary(of_user.counts + of_sample.counts + of_pairs.counts),
-            _MOST_RISK_WITH_OWN_MODEL if self.model else self.prior.most_risk,
+            LOOSE_RISK if self.model else self.prior.most_risk,
             has_corpus=bool(self.model) or language in (ENGLISH, UNKNOWN),
         )
 

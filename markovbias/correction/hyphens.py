@@ -6,7 +6,7 @@ from collections import Counter
 
 from ..decoding.chunks import Chunk
 from ..decoding.edits import Edit, spliced
-from ..languages.catalogue import LANGUAGES, Language
+from ..languages.catalogue import HYPHENATED, LANGUAGES, Language
 from ..languages.word_lists import word_list
 from ..runtime.arrays import Array
 from .vocabulary import listed_costs
@@ -29,6 +29,7 @@ _BROKEN = re.compile(rf"(?P<hyphen>{_HYPHEN})(?<=[^\W\d_].)(?:{_GAP})(?=(?P<rest
 _ANY_CONJUNCTION = {word for each in LANGUAGES.values() for word in each.conjunctions.split() if len(word) > 1}
 _WORD = re.compile(r"\w+(?:-\w+)?")
 _COMMON_PART, _RARE_WHOLE = 12.5, 16.0  # costs of words; a list has compounds run together too, but only as rare slips
+_CLEARLY = 2.0  # by how much a first part is commoner than the whole, if it is a word of its own
 _LAST_WORD = re.compile(r"[^\W\d_]*\Z")
 
 
@@ -73,6 +74,9 @@ def _link(first: str, second: str, is_far: bool, counts: Counter[str], language:
     if not language:
         return None if second in _ANY_CONJUNCTION else ""
     whole, *parts = listed_costs([first + second, first, second], word_list(language.code)).tolist()
+    is_unlike_a_word = min(len(first), len(second)) == 1 or whole > max(_COMMON_PART, parts[0] + _CLEARLY)
+    if is_unlike_a_word and re.fullmatch(HYPHENATED.get(language.code, ""), f"{first}-{second}"):
+        return "-"
     if max(parts) > _COMMON_PART or whole < (_RARE_WHOLE if len(first) > 1 else _COMMON_PART):
         return ""
     if second in language.conjunctions.split():

@@ -22,7 +22,7 @@ from ..decoding.edits import Edit
 from ..decoding.lattice import Lattice
 from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import Lexicon
-from .candidates import Candidates, allowed, beam_readings, observed_of, word_readings
+from .candidates import RARE_WORD, Candidates, allowed, beam_readings, observed_of, word_readings
 from .confusions import ConfusionCounts, Confusions, Spelling
 from .experience import Experience
 from .features import Evidence, Knowledge
@@ -37,6 +37,9 @@ from .view import Change, TextView
 from .vocabulary import Vocabulary
 
 LEAST_TO_ADAPT = 2**10  # characters; in fewer, the ranker's features say all that there is to learn
+# The gate on risk is fitted to our models and lists. With a user's model, or towards a rare word of the user's, few
+# repairs ever look as safe as it demands.
+LOOSE_RISK = 1 / 3
 _ROUNDS = 2**14, 2**15, 2**15  # characters that each round of adapting reads
 _WELL_SEEN = 2**16  # characters after which one round keeps the channel up to date
 _LEAST_WEIGHT = 0.2
@@ -168,7 +171,12 @@ class Pipeline:
         return self._judged(found, Evidence(scan, found, best, is_searched, rules.confusions, known))
 
     def _judged(self, found: Candidates, evidence: Evidence) -> Ranking:
-        return Ranking(found, evidence, self.ranker.judge(self.ranker.matrix(evidence.features)), self.most_risk)
+        features = evidence.features
+        is_users_word = (features["count in trusted text, after"] > 0) & (
+            features["rarest listed word, after"] > RARE_WORD
+        )
+        most_risk = np.where(is_users_word, max(self.most_risk, LOOSE_RISK), self.most_risk)
+        return Ranking(found, evidence, self.ranker.judge(self.ranker.matrix(features)), most_risk)
 
     def _counts(self, scan: Scan, ranking: Ranking, blocks: list[slice]) -> ConfusionCounts:
         """A change that recurs in one word, which the text never has otherwise, may be its spelling. It counts less."""

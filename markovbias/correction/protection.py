@@ -17,12 +17,13 @@ _UNITS = (
 )
 # Each pattern starts at a rare character, which the first line lists for a fast scan. A match protects its whole token.
 _TOKEN_MARKS = re.compile(
-    rf"""(?=[\d:@.,/\#_\\=`(-]) (?:
+    rf"""(?=[\d:@.,/\#_\\=`(\[-]) (?:
         : // | @ (?<=\w@) \w+\.\w | @ (?<!\S@) \w\w | \. (?<=www\.) \w             # addresses
       | \. (?<=[a-z]{{2}}\.) (?:com|org|net|edu|gov)\b
       | / (?<=\w\w/) \w\w+ [/.] \w | / (?<=[\ ~.]/) \w\w+ /                        # paths
       | \# (?<!\S\#) \w\w | _ (?<=[^\W_]_) [^\W_] | __ | \\ \w\w | = (?<=\w=) \S | `   # code
       | \( (?<=[A-Za-z]\() [\w,.*\ ]{{0,40}} [()] | - (?<=\ -) - [a-z]{{2}}         # calls and options
+      | \[ (?<=\w\[) \w{{1,12}} \] | \[ \w{{1,3}} \] \w                       # subscripts, and an editor's [t]he
       | \d (?<![^\W\d]\d) \d*+ (?:{_UNITS}) \b                                     # quantities and ordinals
       | [2-9] (?<![^\W\d]\d) [a-np-z] \b                                          # 5b and 6d; but 5o may be so
       | / (?<=\b\w/) \w \b | , (?<=\w\w,) \w+ , \w                                # c/o, and the cells of a row

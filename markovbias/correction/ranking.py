@@ -24,7 +24,7 @@ class Ranking:
     candidates: Candidates
     evidence: Evidence | None  # None if there are no candidates
     verdicts: Verdicts
-    most_risk: float = 1
+    most_risk: Array | float = 1
     earlier: Ranking | None = None  # of the same candidates, which this one reviews
 
     @property

@@ -53,6 +53,17 @@ _ALL = [
     Language("uk", "Ukrainian", "ukr", "і або", "Cyrillic"),
     Language("vi", "Vietnamese", "vie", "và"),
 ]
+# Words that are written with a hyphen. A list has only their parts, and the slips that run them together.
+HYPHENATED = {
+    "bg": r"най-\w+",
+    "ca": r"\w+-(me|te|se|nos|vos|lo|la|los|les|li|hi|ho|ne)",
+    "fr": r"\w+-(je|tu|ils?|elles?|on|[nv]ous|les?|la|lui|leur|[mt]oi|y|en|ce|ci|là|mêmes?)"
+    r"|peut-être|(ci|là|au)-(dess\w+|delà|bas)",
+    "pt": r"\w+-(me|te|se|[nv]os|lhes?|[ln]?[oa]s?)",
+    "ro": r"\w+-(a[imrușț]?|ați|o|l|i|le|mi|ți|și|ne|vă|se|te|un|n)",
+    "ru": r"\w+-(то|либо|нибудь|таки|ка)|кое-\w+|из-(за|под)|по-\w+(ски|цки|ому|ему)|во?-\w+ых",
+    "uk": r"\w+-(небудь|таки|то)|(будь|казна|хтозна)-\w+|з-(за|під)|по-\w+(ськи|ому|єму)",
+}
 LANGUAGES = {language.code: language for language in _ALL}
 ENGLISH = "en"
 UNKNOWN = "und"
