@@ -26,7 +26,8 @@ def measure(data: Path | None) -> Iterator[Row | str]:
         set_ups = {"none": {}, "pairs": {"channel": mb.Channel.from_pairs(noisy=train_noisy, clean=train_clean)}}
         set_ups |= {"sample": {"sample": train_clean}} if name in MAIN else {}
         for set_up, options in set_ups.items():
-            found[name, set_up], line = _trial(mb.Corrector(n_jobs=1, **options), noisy, clean)
+            corrected, line = trial(mb.Corrector(n_jobs=1, **options), noisy, clean)
+            found[name, set_up] = removed(corrected, noisy, clean)
             yield f"| `{name}` | {set_up} | {line} |"
 
     yield "\n| What | Measured | Target | |\n|---|---|---|---|"
@@ -58,7 +59,8 @@ def measure(data: Path | None) -> Iterator[Row | str]:
     yield Row(f"{MAIN[0]}, with all pairs", found[MAIN[0], "pairs"], round(last, 1))
 
 
-def _trial(corrector: mb.Corrector, noisy: str, clean: str) -> tuple[float, str]:
+def trial(corrector: mb.Corrector, noisy: str, clean: str) -> tuple[str, str]:
+    """The corrected text, and the cells of its row."""
     damage, start = cer(corrector.correct(clean).corrected, clean), time.process_time()
     result = corrector.correct(noisy)
     speed, figure = len(noisy) / (time.process_time() - start), removed(result.corrected, noisy, clean)
@@ -72,4 +74,4 @@ def _trial(corrector: mb.Corrector, noisy: str, clean: str) -> tuple[float, str]
         f"{100 * broken / mended:.1f}" if mended > 20 else f"{broken} to {mended}",
     ]
     cells += [f"{sure:.1%} of {n_sure:,}" if n_sure else "", f"{helps:.2f}, {confidence:.2f}" if n_others else ""]
-    return figure, " | ".join([*cells, f"{round(speed, -3):,.0f}"])
+    return result.corrected, " | ".join([*cells, f"{float(f'{speed:.2g}'):,.0f}"])

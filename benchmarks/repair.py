@@ -16,6 +16,7 @@ import markovbias as mb
 from markovbias.correction.glyphs import base_letter
 from markovbias.papers import letters_only
 
+LICENCES = Path("/usr/share/common-licenses")
 # Each collection's extra prose, the most CER with pairs, and the least share of errors removed without.
 OWN_MODELS = {
     "icdar17_en": ("eng", 1.697, 35.26),
@@ -25,7 +26,10 @@ OWN_MODELS = {
 
 
 def measure(data: Path | None) -> Iterator[Row]:
-    yield from _clean_lines(data)
+    corrector, lines = mb.Corrector(n_jobs=1), _lines_of(list(LICENCES.iterdir()))
+    yield from clean_lines(data, corrector)
+    seconds = cpu_seconds(partial(corrector.correct_many, lines))
+    yield Row("A short line through correct_many, ms", 1000 * seconds / len(lines), at_most=0.5)
     if data:
         yield from _speed(data)
         for name in OWN_MODELS:
@@ -41,14 +45,14 @@ def _lines_of(paths: list[Path]) -> list[str]:
     return sorted({line for text in texts for line in text.decode(errors="ignore").splitlines() if line.strip()})
 
 
-def _clean_lines(data: Path | None) -> Iterator[Row]:
+def clean_lines(data: Path | None, corrector: mb.Corrector, most_lines: int = 10**6) -> Iterator[Row]:
     documentation = [*Path("/usr/share/doc").glob("*/README*"), *Path("/usr/share/doc").glob("*/AUTHORS*")]
-    sets = {"Debian's common licences": (_lines_of(list(Path("/usr/share/common-licenses").iterdir())), 0.1)}
+    sets = {"Debian's common licences": (_lines_of(list(LICENCES.iterdir())), 0.1)}
     sets["README and AUTHORS files"] = _lines_of(documentation), 0.5
     if data:
         sets["novels' sentences"] = re.split(r"(?<=[.!?]) |\n", (data / "prose/eng_test.txt").read_text()), 0.1
-    corrector = mb.Corrector(n_jobs=1)
-    for name, (lines, most) in sets.items():
+    for name, (every, most) in sets.items():
+        lines = every[:: -(-len(every) // most_lines)]
         n_changed = sum(bool(each.edits) for each in corrector.correct_many(lines))
         yield Row(
             f"Clean lines changed, %: {name}",
@@ -56,12 +60,6 @@ def _clean_lines(data: Path | None) -> Iterator[Row]:
             at_most=most,
             detail=f"{n_changed} of {len(lines):,}",
         )
-    lines = sets["Debian's common licences"][0]
-    yield Row(
-        "A short line through correct_many, ms",
-        1000 * cpu_seconds(partial(corrector.correct_many, lines)) / len(lines),
-        at_most=0.5,
-    )
 
 
 def _speed(data: Path) -> Iterator[Row]:

@@ -13,7 +13,7 @@ SUITES = ["fitting", "decoding", "machines", "ocr", "repair", "languages", "nets
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=SUITES, metavar="SUITE", help=", ".join(SUITES))
+    parser.add_argument("suites", nargs="*", default=SUITES, metavar="SUITE", help=f"{', '.join(SUITES)}; or rescoring")
     parser.add_argument("--data", type=Path, help="the folder with dna/, ocr/ and prose/; see docs/benchmarks.md")
     args = parser.parse_args()
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):

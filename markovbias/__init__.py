@@ -11,6 +11,8 @@ lazy from .analysis.series import symbolize
 lazy from .correction.channel import Channel, Rule
 lazy from .correction.corrector import Corrector, correct
 lazy from .correction.evaluation import Evaluation, evaluate
+lazy from .correction.neural import NeuralRescorer
+lazy from .correction.rescorers import Rescorer
 lazy from .data.alphabet import DNA, END, PROTEIN, UNKNOWN_COST, Alphabet
 lazy from .decoding.edits import Alternative, Correction, Edit, Passage, apply_edits
 lazy from .decoding.lattice import Arc, Lattice
@@ -65,6 +67,7 @@ __all__ = [
     "KMeans",
     "Lattice",
     "ModelFileError",
+    "NeuralRescorer",
     "NoPathError",
     "NotFittedError",
     "Page",
@@ -72,6 +75,7 @@ __all__ = [
     "PredictionMachine",
     "Records",
     "RecurrentDynamics",
+    "Rescorer",
     "Rule",
     "Scorer",
     "Selection",

@@ -29,8 +29,9 @@ from markovbias.correction.experience import Experience
 from markovbias.correction.pairs import examples_of, held_out_trials
 from markovbias.correction.passages import LanguageChoice, by_language
 from markovbias.correction.pipeline import LEAST_TO_ADAPT, Pipeline
-from markovbias.correction.prior import Prior
+from markovbias.correction.prior import Prior, shipped_second_ranker
 from markovbias.correction.ranker import Examples
+from markovbias.correction.rescorers import Rescorer
 from markovbias.correction.view import as_read
 from markovbias.decoding.chunks import Chunk
 from markovbias.languages.catalogue import LANGUAGES, UNKNOWN
@@ -69,18 +70,29 @@ def spread(pairs: list[Pair], length: int, n_runs: int = 4) -> list[Pair]:
 class Teacher:
     """Makes one lesson. Each setting is a method, and `scale` is the share of the text to use."""
 
-    def __init__(self, sources: Sources, collection: str, setting: str, prior: Prior, scale: float) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        collection: str,
+        setting: str,
+        prior: Prior,
+        scale: float,
+        rescorer: Rescorer | None = None,
+    ) -> None:
+        self.rescorer = rescorer
         self.sources, self.collection, self.setting, self.prior, self.scale = sources, collection, setting, prior, scale
         self.language = collection if collection in LANGUAGES else language_of(collection)
         self.default, self.rng = self.pipeline(), np.random.default_rng(list(f"{collection}{setting}".encode()))
         self.train = sources.lines(collection) if collection in ENGLISH + OTHERS else []
 
     def pipeline(self, language: str | None = None, **options: object) -> Pipeline:
-        return Assembly(self.prior, n_jobs=1, **options)(language or self.language)
+        return Assembly(self.prior, n_jobs=1, rescorer=self.rescorer, **options)(language or self.language)
 
     def lesson(self) -> Examples:
+        if self.rescorer and not self.default.rescoring:  # it failed its exam
+            return Examples(np.empty((0, len(shipped_second_ranker().features)), np.float32), *np.empty((4, 0)))
         found = getattr(self, self.setting.replace(" ", "_"))()
-        return thinned(found, self.prior.ranker.features.index("joint score"), self.rng)
+        return found if self.rescorer else thinned(found, self.prior.ranker.features.index("joint score"), self.rng)
 
     def some(self, length: int) -> list[Pair]:
         return spread(self.train, int(self.scale * length))
@@ -114,9 +126,9 @@ class Teacher:
         """Pages and lines, after learning from all of them."""
         text = list(short_pairs(self.some(100_000), 80))
         noisy = " ".join(noisy for noisy, _ in text)
-        _, learned = self.default.read(Chunk(noisy, 0, 0, len(noisy)), Experience(), 1)
+        learned = self.default.experience_of(Chunk(noisy, 0, 0, len(noisy)), Experience(), 1)
         pieces = [*documents(text[: len(text) // 3], 2500), *text[len(text) // 3 :: 3]]
-        return examples(replace(self.default, collection=learned()), pieces, 1.5)
+        return examples(replace(self.default, collection=learned), pieces, 1.5)
 
     def lines(self) -> Examples:
         return examples(
@@ -134,9 +146,15 @@ class Teacher:
         sizes = (300_000 if self.collection in ENGLISH else 150_000), 20_000
         pairs = [{self.language: aligned_pieces(self.some(size))} for size in sizes]
         pairs.append({UNKNOWN: aligned_pieces(self.some(self.rng.choice([12_000, 40_000])))})  # as if we lacked it
-        trials = (trial for own in pairs for fold in held_out_trials(self.prior, own, 1) for trial in fold)
+        trials = (
+            trial for own in pairs for fold in held_out_trials(self.prior, own, 1, self.rescorer) for trial in fold
+        )
         return Examples.joined(
-            [examples(pipeline, [(noisy, clean), (clean[:10_000],) * 2], 1.5) for pipeline, noisy, clean in trials]
+            [
+                examples(pipeline, [(noisy, clean), (clean[: int(self.scale * 10_000)],) * 2], 1.5)
+                for pipeline, noisy, clean in trials
+                if pipeline.rescoring or not self.rescorer
+            ]
         )
 
     def own_model(self) -> Examples:

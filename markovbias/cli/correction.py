@@ -11,6 +11,8 @@ import markovbias as mb
 
 from ..correction.channel import Channel
 from ..correction.corrector import Corrector
+from ..correction.neural import DEFAULT_MODEL, NeuralRescorer
+from ..correction.rescorers import AnyRescorer
 from ..decoding.edits import Correction
 from ..formats.sources import Source, opened
 from ..formats.text import write_text
@@ -52,6 +54,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "learn-errors", learn_errors)
     _add_pair(parser)
     _add_language(parser)
+    _add_rescore(parser)
     parser.add_output("the channel file to write", required=True)
     parser.add_encoding()
     parser.add_jobs()
@@ -130,7 +133,8 @@ def _correct_collection(args: Args, corrector: Corrector) -> None:
 def learn_errors(args: Args) -> None:
     """Learn a channel from noisy text and its correction."""
     noisy, clean = _texts(args, args.noisy), _texts(args, args.clean)
-    Channel.from_pairs(noisy=noisy, clean=clean, language=args.language, **run_options(args)).save(args.output)
+    options = {"language": args.language, "rescorer": _rescorer(args)} | run_options(args)
+    Channel.from_pairs(noisy=noisy, clean=clean, **options).save(args.output)
 
 
 def _texts(args: Args, paths: list[str]) -> list[str]:
@@ -163,6 +167,11 @@ def _add_language(parser: Parser) -> None:
     parser.add_argument("--language", metavar="CODES", help="such as de, or de,fr to choose between; default: any")
 
 
+def _add_rescore(parser: Parser) -> None:
+    about = f"ask a second model: a causal one's name or folder, a model file or an ARPA file; default: {DEFAULT_MODEL}"
+    parser.add_argument("--rescore", nargs="?", const=DEFAULT_MODEL, metavar="MODEL", help=about)
+
+
 def _add_input_format(parser: Parser) -> None:
     parser.add_argument("--input-format", choices=["text", *MARKUP], help="by default the content tells")
 
@@ -170,6 +179,7 @@ def _add_input_format(parser: Parser) -> None:
 def _add_corrector_options(parser: Parser) -> None:
     parser.add_input("-m", "--model", help="default: that of each passage's language")
     _add_language(parser)
+    _add_rescore(parser)
     noise = parser.add_mutually_exclusive_group()
     noise.add_argument("--channel", type=InputPath, metavar="FILE", help="from learn-errors, or a table of rules")
     noise.add_argument("--lost", choices=_READY_MADE, help="restore these")
@@ -196,6 +206,7 @@ def _corrector(args: Args) -> Corrector:
         _channel(args),
         language=args.language,
         min_confidence=args.min_confidence,
+        rescorer=_rescorer(args),
         words=[word for path in args.words for word in read_page_text(path, args.encoding).split()],
         sample="\n".join(read_page_text(path, args.encoding) for path in args.sample),
         protect=args.protect,
@@ -205,6 +216,17 @@ def _corrector(args: Args) -> Corrector:
         beam_width=args.beam_width,
         **run_options(args),
     )
+
+
+def _rescorer(args: Args) -> AnyRescorer | None:
+    if args.rescore is None:
+        return None
+    if not Path(args.rescore).is_file():
+        return NeuralRescorer(args.rescore)
+    with opened(args.rescore) as source:
+        is_model = source.format in ("model", "arpa")
+    require(is_model, f"--rescore takes a model, but {args.rescore} is none; name the text to correct before --rescore")
+    return load_as(Model, args.rescore)
 
 
 def _channel(args: Args) -> Channel | None:

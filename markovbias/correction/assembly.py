@@ -17,12 +17,15 @@ from ..runtime.blocks import Progress
 from .confusions import Confusions
 from .pipeline import LOOSE_RISK, Pipeline
 from .predictor import MAX_SAMPLE, Predictor, characters_of
-from .prior import Prior
+from .prior import Prior, shipped_second_ranker
 from .protection import Protection
 from .ranker import Ranker
+from .rescorers import Rescorer
 from .view import as_read
 from .vocabulary import Vocabulary, listed_costs
 lazy from ..models.vlmm import VLMM
+lazy from .rescoring import Rescoring
+lazy from .skill import Skill
 
 TEXT_PRUNING = {"widening": 0.2, "grace": 10.0}
 LEAST_FOR_A_MODEL = 2**12  # characters
@@ -35,6 +38,7 @@ class Teaching:
     confusions: Confusions
     ranker: Ranker | None = None
     clean_texts: Mapping[str, str] = field(default_factory=dict)
+    second_ranker: Ranker | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Assembly:
     pruning: Pruning = field(default_factory=Pruning)
     merge: bool = True
     n_jobs: int | None = None
+    rescorer: Rescorer | None = None
 
     def __call__(self, language: str, progress: Progress = False) -> Pipeline | None:
         """None for a language that we lack, unless there is enough clean text in it to fit a model."""
@@ -66,10 +71,11 @@ class Assembly:
             for text in (" ".join(self.words), "\n".join(self.samples.values()), clean_text)
         )
         protected = frozenset([*of_user.counts, *_unlisted(of_sample, lexicon)])
+        confusions = teaching.confusions if teaching else self.prior.confusions(predictor.characters)
         return Pipeline(
             predictor,
             lexicon,
-            teaching.confusions if teaching else self.prior.confusions(predictor.characters),
+            confusions,
             self.prior.strength,
             ranker,
             BeamSearch(predictor.machine, predictor.lookahead, replace(self.pruning, **TEXT_PRUNING)),  # type: ignore[arg-type]
@@ -77,7 +83,18 @@ class Assembly:
             Vocabulary(of_user.counts + of_sample.counts + of_pairs.counts),
             LOOSE_RISK if self.model else self.prior.most_risk,
             has_corpus=bool(self.model) or language in (ENGLISH, UNKNOWN),
+            rescoring=self._rescoring(language, teaching, predictor),
         )
+
+    def _rescoring(self, language: str, teaching: Teaching | None, predictor: Predictor) -> Rescoring | None:
+        """A rescorer is not used for a language that it hardly knows."""
+        if not self.rescorer:
+            return None
+        model = predictor.model if language == UNKNOWN else language_model(language, n_jobs=self.n_jobs)
+        skill = Skill.of(self.rescorer, model, self.prior.confusions(predictor.characters))
+        if not skill.is_enough:
+            return None
+        return Rescoring(self.rescorer, (teaching and teaching.second_ranker) or shipped_second_ranker(), skill)
 
     def _teaching(self, language: str) -> Teaching | None:
         taught = self.teaching.clean_texts if self.teaching else {}

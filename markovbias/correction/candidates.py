@@ -53,6 +53,9 @@ class Candidates:
             self.start[which], self.end[which], self.after.take(which), self.slack[which], self.is_word[which]
         )
 
+    def keys(self) -> Array:
+        return paired(paired(self.start, self.end), self.after.hashes())
+
     def made_to(self, points: Array) -> Array:
         """The view's characters with all of these made. They are in order."""
         at, kept = len(points) + self.after.bounds, np.append(0, self.end)
@@ -90,7 +93,7 @@ def beam_readings(
     start, end, text_end = np.concatenate(rows).T.astype(np.int64)
     text_end += bounds_of(np.array(list(map(len, texts))), np.int64)[:-1].repeat(n_rows)
     after = Strings(np.concatenate(texts), np.append(0, text_end))
-    found = _trimmed(
+    found = trimmed(
         scan, Candidates(start + offset, end + offset, after, np.concatenate(slacks), np.zeros(len(start), bool))
     )
     is_own = (first <= start + offset) & (start + offset < stop)
@@ -147,12 +150,12 @@ def word_readings(
     places = np.argsort(kind, stable=True)[ranges(bounds_of(n_places, np.int64)[of_kind], n_places[of_kind])]
     after = Strings.of([text for _, text in found]).take(np.arange(len(found)).repeat(n_places[of_kind]))
     unfound = np.full(len(places), np.inf, np.float32)
-    return _trimmed(scan, Candidates(start[places], end[places], after, unfound, np.ones(len(places), bool)))
+    return trimmed(scan, Candidates(start[places], end[places], after, unfound, np.ones(len(places), bool)))
 
 
 def allowed(scan: Scan, found: Candidates) -> Candidates:
     """Each distinct candidate once, in order, if it touches nothing protected and keeps the digits as they are."""
-    keys = paired(paired(found.start, found.end), found.after.hashes())
+    keys = found.keys()
     order = np.lexsort((keys, found.start))
     firsts = np.flatnonzero(np.append(True, np.diff(keys[order]) != 0)[: len(order)])
     one = found.take(order[firsts])
@@ -182,7 +185,7 @@ def allowed(scan: Scan, found: Candidates) -> Candidates:
     return one.take(~is_protected & keeps_digits & fits)
 
 
-def _trimmed(scan: Scan, found: Candidates) -> Candidates:
+def trimmed(scan: Scan, found: Candidates) -> Candidates:
     """Cut each one down to what it changes."""
     after = found.after
     head, tail = shared_ends(scan.points, found.start, found.end, after.points, after.bounds)

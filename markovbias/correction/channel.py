@@ -19,8 +19,9 @@ from ..runtime.storage import Record, Storable, checked_integers
 from .alignment import aligned_pieces, matched_texts
 from .glyphs import accented_letters
 from .passages import LanguageChoice, shares_of
-from .prior import MIN_CONFIDENCE, shipped_prior
+from .prior import MIN_CONFIDENCE, shipped_prior, shipped_second_ranker
 from .ranker import Ranker
+from .rescorers import AnyRescorer, as_rescorer
 lazy from .pairs import N_FOLDS, taught
 
 
@@ -45,6 +46,7 @@ class Channel(Storable, kind="channel"):
     min_confidence: float = 0
     _ranker: Ranker | None = None
     _clean_texts: Mapping[str, str] = field(default_factory=dict)  # by language
+    _second_ranker: Ranker | None = None
 
     @property
     def languages(self) -> dict[str, float]:
@@ -112,19 +114,24 @@ class Channel(Storable, kind="channel"):
         noisy: str | Iterable[str],
         clean: str | Iterable[str],
         language: str | Iterable[str] | None = None,
+        rescorer: AnyRescorer | None = None,
         n_jobs: int | None = None,
         progress: Progress = False,
     ) -> Channel:
         """Learn the rules from corrected text, and fine-tune the ranker. The channel keeps the clean side, as a sample.
 
         Give two texts, or two lists of matching lines or pages. Line breaks need not agree. Their languages are
-        found from the clean side, among any that `language` names.
+        found from the clean side, among any that `language` names. With a `rescorer`, the ranker that weighs its
+        opinion is fine-tuned too; give the same one to the corrector.
         """
-        choice = LanguageChoice.of(language)
-        with reporting(progress, N_FOLDS, "learning") as advance:
-            teaching = taught(shipped_prior(), aligned_pieces(matched_texts(noisy, clean)), choice, n_jobs, advance)
+        choice, second = LanguageChoice.of(language), None if rescorer is None else as_rescorer(rescorer)
+        pairs = aligned_pieces(matched_texts(noisy, clean))
+        with reporting(progress, N_FOLDS * (2 if second else 1), "learning") as advance:
+            teaching = taught(shipped_prior(), pairs, choice, second, n_jobs, advance)
         rules = teaching.confusions.rule_set()
-        return cls(rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_texts)
+        return cls(
+            rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_texts, teaching.second_ranker
+        )
 
     @classmethod
     def lost_spaces(cls) -> Self:
@@ -157,6 +164,7 @@ class Channel(Storable, kind="channel"):
             "model_weight": float(self.model_weight),
             "min_confidence": float(self.min_confidence),
             "ranker": self._ranker and self._ranker.to_record(),
+            "second_ranker": self._second_ranker and self._second_ranker.to_record(),
             "clean_texts": {code: code_points(text).astype(np.int32) for code, text in self._clean_texts.items()},
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
@@ -170,14 +178,18 @@ class Channel(Storable, kind="channel"):
         require_choice("the style", record["style"], "plain", "text", "loss", "learned")
         weight, gate = float(record["model_weight"]), float(record["min_confidence"])
         require(0.01 <= weight <= 100 and 0 <= gate <= 1, "a setting is out of range")
-        ranker = record["ranker"] and Ranker.from_record(record["ranker"])
-        require(
-            not ranker or {*ranker.features} <= {*shipped_prior().ranker.features}, "the ranker's features are unknown"
-        )
+        ranker = record["ranker"] and _checked_ranker(record["ranker"], shipped_prior().ranker)
+        second = record.get("second_ranker") and _checked_ranker(record["second_ranker"], shipped_second_ranker())
         stored = record["clean_texts"]
         require({*stored} <= {*LANGUAGES, UNKNOWN}, "its languages are unknown")
         clean_texts = {code: text_of(checked_integers(stored, code, below=0x110000)) for code in stored}
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_texts)
+        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_texts, second)
+
+
+def _checked_ranker(record: Record, shipped: Ranker) -> Ranker:
+    ranker = Ranker.from_record(record)
+    require({*ranker.features} <= {*shipped.features}, "the ranker's features are unknown")
+    return ranker
 
 
 def _from_format_1(record: Record) -> Record:

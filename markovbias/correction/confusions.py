@@ -13,7 +13,7 @@ shipped counts, a user's pairs, a collection and a document are successive updat
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from heapq import nlargest
@@ -26,7 +26,7 @@ from ..data.sequences import text_of
 from ..decoding.rules import MAX_SPAN, RuleSet
 from ..runtime.arrays import Array, into_costs
 from .characters import Kind, described
-from .strings import Tally
+from .strings import Strings, Tally
 
 type Spelling = tuple[str, str]
 """A rule's clean characters, and the noisy ones that they are read as."""
@@ -130,6 +130,11 @@ class Confusions:
     @cached_property
     def lower_clean(self) -> Array:
         return described(self.clean.ravel())[1].reshape(self.clean.shape)
+
+    def costs(self, noisy: Sequence[str], clean: Sequence[str]) -> Array:
+        """Of each clean string being read as its noisy one. Each stands between spaces, which rules may refer to."""
+        read, meant = (Strings.of([f" {text} " for text in side]) for side in (noisy, clean))
+        return self.index.align(read.points, read.bounds, meant.points, meant.bounds)[0]
 
     def rule_set(self) -> RuleSet:
         """A character is kept whenever none of its rules applies."""

@@ -37,13 +37,14 @@ from .hyphens import with_words_joined
 from .passages import LanguageChoice, joined, passages_within
 from .pipeline import LEAST_TO_ADAPT
 from .polyglot import Polyglot
-from .prior import MIN_CONFIDENCE, shipped_prior
+from .prior import MIN_CONFIDENCE, shipped_prior, shipped_second_ranker
 from .protection import is_verbatim
+from .rescorers import AnyRescorer, as_rescorer, fingerprint_of
 from .typography import with_letters_expanded
 
 MAX_ALTERNATIVES_LENGTH = 2**14
 _PATHS_PER_ALTERNATIVE = 50
-_BATCH, _DOCUMENT_OVERHEAD = 2**15, 2**4  # in symbols
+_BATCH, _RESCORED_BATCH, _DOCUMENT_OVERHEAD = 2**15, 2**12, 2**4  # in symbols
 
 
 class Corrector:
@@ -62,6 +63,8 @@ class Corrector:
         channel: How the noise came about. Without one, each document's channel is learned from that document.
         language: A code such as "de", to read all the text as that language, or several to choose among.
         min_confidence: Leave out edits below this confidence. By default, the channel's.
+        rescorer: A second opinion, which mends more and takes far longer: a `NeuralRescorer`, a fitted model of words
+            or characters, a function that gives a text's cost in nats, or any other `Rescorer`.
         words: Words to leave alone, and to correct towards.
         sample: Clean text of the same kind, to which the model is adapted. Its unusual words are left alone.
         protect: Regular expressions, whose matches are left alone.
@@ -83,6 +86,7 @@ class Corrector:
         *,
         language: str | Iterable[str] | None = None,
         min_confidence: float | None = None,
+        rescorer: AnyRescorer | None = None,
         words: Iterable[str] = (),
         sample: str = "",
         protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] = (),
@@ -110,9 +114,8 @@ class Corrector:
 
         self._frozen_model, self._choice = model and model.frozen(), LanguageChoice.of(language)
         listed = each_text(sorted(words) if isinstance(words, Set) else words, "words")
-        self._text = TextOptions(
-            listed, "\n".join(each_text(sample, "the sample")), _compiled(protect), normalize, join_hyphens
-        )
+        sample, second = "\n".join(each_text(sample, "the sample")), None if rescorer is None else as_rescorer(rescorer)
+        self._text = TextOptions(listed, sample, _compiled(protect), normalize, join_hyphens, second)
         self._search = SearchOptions(
             search == "viterbi", Pruning(beam_width, beam_threshold), merge, start == "stationary"
         )
@@ -143,7 +146,8 @@ class Corrector:
         A Dask `client`, or a scheduler's address, shares them out.
         """
         given = list(each_sequence(documents))
-        batches, corrections = batched(given, lambda each: length_hint(each) + _DOCUMENT_OVERHEAD, _BATCH), []
+        size = _RESCORED_BATCH if self._text.rescorer else _BATCH
+        batches, corrections = batched(given, lambda each: length_hint(each) + _DOCUMENT_OVERHEAD, size), []
         with self.workers(client) as workers, reporting(self.progress, len(given), "correcting") as advance:
             for of_batch in workers(Corrector._correct_each, batches):
                 corrections += of_batch
@@ -192,7 +196,14 @@ class Corrector:
         given = [each and each.fingerprint() for each in (self._frozen_model, self.channel)]
         parts = given, learned, self._search, self._choice
         patterns = [(each.pattern, each.flags) for each in self._text.patterns]
-        settings = self._text, patterns, self.min_confidence, shipped_prior().ranker.layers[-1].tobytes()
+        if self._text.rescorer:
+            given += fingerprint_of(self._text.rescorer), shipped_second_ranker().layers[-1].tobytes().hex()
+        settings = (
+            replace(self._text, rescorer=None),
+            patterns,
+            self.min_confidence,
+            shipped_prior().ranker.layers[-1].tobytes(),
+        )
         return blake2b(ascii([__version__, *parts, *settings]).encode()).hexdigest()
 
     def workers(self, client: Client) -> AbstractContextManager[Workers]:
@@ -272,20 +283,31 @@ class Corrector:
     def _stream(
         self, chunks: Iterable[Input], total: int | None, confidences: Array | None, tags: Sequence[Passage] = ()
     ) -> Iterator[Correction]:
-        cut, done = cut_into_chunks(chunks, self._chunk_size), 0
+        cut, done, reported = cut_into_chunks(chunks, self._chunk_size), 0, 0
         if tags:
             cut = (replace(each, tags=passages_within(tags, each.offset, each.offset + len(each.data))) for each in cut)
         if confidences is not None:
             cut = (replace(each, confidences=confidences[each.offset :][: len(each.data)]) for each in cut)
         with reporting(self.progress, total, "correcting") as advance:
-            for chunk, found in self._decoder.edits(cut, self.n_jobs):
+
+            def report(furthest: int, amount: int) -> None:
+                nonlocal reported
+                advance(amount := min(amount, furthest - reported))
+                reported += amount
+
+            if self._text.rescorer and isinstance(self._decoder, Polyglot):  # a chunk then takes minutes
+                cut = (replace(each, advance=partial(report, each.end)) for each in cut)
+                decoded = self._decoder.edits(cut, self.n_jobs, in_turn=True)
+            else:
+                decoded = self._decoder.edits(cut, self.n_jobs)
+            for chunk, found in decoded:
                 edits, begin = [], done
                 for edit in self._accepted(chunk, found):
                     if done <= edit.start < chunk.end:
                         edits.append(edit)
                         done = edit.end
                 done = max(done, chunk.end)
-                advance(done - begin)
+                report(done, done)
                 original = chunk.data[begin - chunk.offset : done - chunk.offset]
                 yield Correction(
                     spliced(original, edits, begin), edits, passages=passages_within(chunk.passages, begin, done)

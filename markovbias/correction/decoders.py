@@ -27,6 +27,7 @@ from .polyglot import Polyglot
 from .predictor import MAX_SAMPLE, Predictor
 from .prior import shipped_prior
 from .protection import Protection
+from .rescorers import Rescorer
 from .restoration import Restoration
 from .view import as_read
 from .vocabulary import Vocabulary
@@ -49,6 +50,7 @@ class TextOptions:
     patterns: tuple[re.Pattern[str], ...]
     normalize: bool
     join_hyphens: bool
+    rescorer: Rescorer | None
 
 
 def decoder_for(
@@ -61,6 +63,11 @@ def decoder_for(
     progress: Progress,
 ) -> PlainDecoder | Restoration | Polyglot:
     is_known = search.is_exact or (channel and channel._style != "learned")
+    is_ranked = not is_known and (not model or model.alphabet_.kind == "char")
+    require(
+        is_ranked or not text.rescorer,
+        "a rescorer is for OCR text, with no channel or one from pairs; not for rules, losses or exact Viterbi",
+    )
     if is_known or model:
         is_one = len(choice.among) in (1, len(LANGUAGES))
         require(is_one, "with a model of your own or a ready-made channel, give one language at most")
@@ -93,7 +100,7 @@ def _polyglot(
     teaching, taught = None, channel.languages if channel else {}
     if channel:
         confusions = Confusions.of({(str(clean), str(noisy)): p for clean, noisy, p in channel.rules()})
-        teaching = Teaching(confusions, channel._ranker, channel._clean_texts)
+        teaching = Teaching(confusions, channel._ranker, channel._clean_texts, channel._second_ranker)
     if ours := language_of(model):
         require(ours in choice.among, f"the model is for {LANGUAGES[ours].name}, but language is {choice.among[0]!r}")
         model, choice = None, LanguageChoice((ours,))
@@ -105,7 +112,16 @@ def _polyglot(
     samples = by_language(text.sample[:MAX_SAMPLE], replace(choice, expected=taught))
     long_samples = shares_of({code: len(own) for code, own in samples.items() if len(own) >= LEAST_FOR_A_MODEL})
     assemble = Assembly(
-        shipped_prior(), model, teaching, text.words, samples, text.patterns, search.pruning, search.merge, n_jobs
+        shipped_prior(),
+        model,
+        teaching,
+        text.words,
+        samples,
+        text.patterns,
+        search.pruning,
+        search.merge,
+        n_jobs,
+        text.rescorer,
     )
     polyglot = Polyglot(assemble, replace(choice, expected=long_samples | taught), text.patterns, progress)
     if model:  # an unfit one is refused at once

@@ -99,14 +99,14 @@ class Evidence:
         for side, strings in ("before", self.before), ("after", self.after):
             self.features |= {f"{name}, {side}": value for name, value in self._tokens(strings, side == "before")}
         self.features |= dict(self._scores())
-        self.features |= dict(self._setting()) | dict(self._other_errors(self._posterior))
+        self.features |= dict(self._setting()) | dict(self.other_errors(self._posterior))
 
     def reviewed(self, draft: Candidates, confidence: Array, idiom: Idiom) -> Evidence:
         """After a first ranking, which has made the `draft`, and says how likely the other candidates are."""
         again = copy.copy(self)
         again.features = self.features | dict(self._model(draft, idiom))
         again.features |= dict(again._scores())
-        again.features |= dict(again._other_errors(confidence / self._among_rivals(confidence).clip(1)))
+        again.features |= dict(again.other_errors(confidence / self.among_rivals(confidence).clip(1)))
         return again
 
     def _channel(self, confusions: Confusions) -> Features:
@@ -297,14 +297,19 @@ class Evidence:
         first, stop = self._scan.breaks.searchsorted([self.first - 1, self.stop])
         return ranges(first, stop - first), stop - first, bounds_of(stop - first)[:-1]
 
-    def _among_rivals(self, values: Array) -> Array:
+    def among_rivals(self, values: Array) -> Array:
         """For each candidate, the sum over all that compete for one of its tokens, itself included."""
         token, n_tokens, firsts = self._contested
         return np.asarray(np.maximum.reduceat(np.bincount(token, values.repeat(n_tokens)).take(token), firsts))
 
+    def behind_the_best(self, scores: Array) -> Array:
+        """How far each candidate is behind the best that competes for one of its tokens."""
+        (token, n_tokens, firsts), best = self._contested, np.full(len(self._scan.breaks), -np.inf)
+        np.maximum.at(best, token, scores.repeat(n_tokens))
+        return np.asarray((np.maximum.reduceat(best.take(token), firsts) - scores).clip(max=12))
+
     def _scores(self) -> Features:
-        """Each score is also given against the best of the candidates that compete for the same tokens."""
-        features, (token, n_tokens, firsts) = self.features, self._contested
+        features = self.features
         word_gain = (features["word cost, before"] - features["word cost, after"]).clip(-25, 40)
         scores = {
             "character": features["model gain"],
@@ -313,23 +318,22 @@ class Evidence:
             "joint": (features["gain in the mixture"] + word_gain) / 2,
         }
         for name, gain in scores.items():
-            score, best = gain - features["channel cost"], np.full(len(self._scan.breaks), -np.inf)
-            np.maximum.at(best, token, score.repeat(n_tokens))
+            score = gain - features["channel cost"]
             yield f"{name} score", score.clip(-20, 30)
-            yield f"{name} score, behind the best", (np.maximum.reduceat(best.take(token), firsts) - score).clip(max=12)
+            yield f"{name} score, behind the best", self.behind_the_best(score)
         odds = np.exp(score.clip(-30, 30))
-        rivals = self._among_rivals(odds)
+        rivals = self.among_rivals(odds)
         self._posterior = odds / (1 + rivals)
         yield "share among rivals", np.log(odds / rivals).clip(-10)
         is_respelled = features["respelling"] == 1
-        yield "rival respellings", np.log(self._among_rivals(odds * is_respelled) + 1e-4).clip(max=12)
+        yield "rival respellings", np.log(self.among_rivals(odds * is_respelled) + 1e-4).clip(max=12)
         yield "posterior", self._posterior
         for n in 2, 3:
             before, after = (
                 features[f"count on the page of its rarest string of {n}, {side}"] for side in ("before", "after")
             )
             yield f"commoner on the page, by strings of {n}", after - before
-        yield "rivals", np.log(self._among_rivals(np.ones(len(odds))))
+        yield "rivals", np.log(self.among_rivals(np.ones(len(odds))))
         yield (
             "commoner in the document",
             features["count in the document, after"] - features["count in the document, before"],
@@ -368,7 +372,7 @@ class Evidence:
         yield "weight of the sample", np.full(n, known.predictor.sample_share)
         yield "trusted words", np.full(n, np.log(known.trusted.total))
 
-    def _other_errors(self, posterior: Array) -> Features:
+    def other_errors(self, posterior: Array) -> Features:
         """Errors come in patches, and an engine repeats its habits. A candidate is no evidence for itself."""
         scan, features, start = self._scan, self.features, self._found.start
         # Only a changed letter shows that a text is noisy. Odd spacing or punctuation may be just its style.

@@ -1,5 +1,6 @@
 """Learning from corrected text: the channel by counting, and the ranker by trying it on held-out pairs."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,15 +23,18 @@ from .experience import Experience
 from .passages import LanguageChoice, own_passages
 from .pipeline import Pipeline
 from .predictor import MAX_SAMPLE
-from .prior import Prior
-from .ranker import Examples
+from .prior import Prior, shipped_second_ranker
+from .ranker import Examples, Ranker
+from .rescorers import Rescorer
 from .view import as_read
 
 Pairs = Sequence[tuple[str, str]]
 """Matching pieces of noisy and clean text."""
+Trial = tuple[Pipeline, str, str]
+"""A pipeline, and a noisy text with its truth, from which it has learned nothing."""
 
 N_FOLDS = 3
-_MOST_HELD_OUT = 2**17  # characters in a fold
+_MOST_HELD_OUT, _MOST_RESCORED = 2**17, 25_000  # characters in a fold
 _MOST_CLEAN = 2**15
 _RUN = 4  # pieces that are held out together, since neighbours share their names
 FLOOR = 0.4  # of the prior, since the pages to come may be printed otherwise than these
@@ -43,19 +47,41 @@ _LEAST_LANGUAGE_SHARE = 0.02  # less than one over the number of languages, so t
 
 
 def taught(
-    prior: Prior, pairs: Pairs, choice: LanguageChoice, n_jobs: int | None, advance: Callable[[int], object]
+    prior: Prior,
+    pairs: Pairs,
+    choice: LanguageChoice,
+    rescorer: Rescorer | None,
+    n_jobs: int | None,
+    advance: Callable[[int], object],
 ) -> Teaching:
-    """`advance` is called for each of the `N_FOLDS`."""
-    sorted_pairs, examples = sorted_by_language(pairs, choice), []
+    """`advance` is called for each of the `N_FOLDS`, and for each again if there is a rescorer."""
+    sorted_pairs, of_folds, rescored = sorted_by_language(pairs, choice), [], []
     for trials in held_out_trials(prior, sorted_pairs, n_jobs):
-        for pipeline, noisy, clean in trials:
-            # Some clean text too, or it would learn that every page is as bad as these.
-            sides = (noisy, clean), (clean[:_MOST_CLEAN],) * 2
-            examples += [examples_of(pipeline, [text], [truth], n_jobs=n_jobs) for text, truth in sides]
+        of_folds.append(_examples_in(trials, n_jobs))
         advance(1)
+    for fold, trials in enumerate(held_out_trials(prior, sorted_pairs, n_jobs, rescorer) if rescorer else ()):
+        # The second ranker must see the first as it is on pages that it was not tuned to.
+        first = _tuned(prior.ranker, [each for n, own in enumerate(of_folds) if n != fold for each in own])
+        trials = [(replace(own, ranker=first or own.ranker), a, b) for own, a, b in trials if own.rescoring]
+        rescored += _examples_in(trials, n_jobs)
+        advance(1)
+    ranker = _tuned(prior.ranker, [each for own in of_folds for each in own])
+    second_ranker = _tuned(shipped_second_ranker(), rescored) if rescored else None
+    return replace(counted(prior, sorted_pairs), ranker=ranker, second_ranker=second_ranker)
+
+
+def _examples_in(trials: list[Trial], n_jobs: int | None) -> list[Examples]:
+    """Of some clean text too, or a ranker would learn that every page is as bad as these."""
+    return [
+        examples_of(pipeline, [text], [truth], n_jobs=n_jobs)
+        for pipeline, noisy, clean in trials
+        for text, truth in ((noisy, clean), (clean[: _MOST_CLEAN // (4 if pipeline.rescoring else 1)],) * 2)
+    ]
+
+
+def _tuned(ranker: Ranker, examples: list[Examples]) -> Ranker | None:
     n_steps = min(_EPOCHS * sum(len(each.gains) for each in examples) // int(_FINE_TUNING["batch"]), _MOST_STEPS)
-    ranker = prior.ranker.trained(Examples.joined(examples), n_steps, **_FINE_TUNING) if n_steps else None  # type: ignore[arg-type]
-    return replace(counted(prior, sorted_pairs), ranker=ranker)
+    return ranker.trained(Examples.joined(examples), n_steps, **_FINE_TUNING) if n_steps else None  # type: ignore[arg-type]
 
 
 def sorted_by_language(pairs: Pairs, choice: LanguageChoice) -> dict[str, Pairs]:
@@ -85,10 +111,11 @@ def counted(prior: Prior, pairs: Mapping[str, Pairs]) -> Teaching:
 
 
 def held_out_trials(
-    prior: Prior, pairs: Mapping[str, Pairs], n_jobs: int | None
-) -> Iterator[list[tuple[Pipeline, str, str]]]:
+    prior: Prior, pairs: Mapping[str, Pairs], n_jobs: int | None, rescorer: Rescorer | None = None
+) -> Iterator[list[Trial]]:
     """For each fold, pipelines that are taught by most of the pairs, each with some of the others, noisy and clean."""
-    n_parts = max(N_FOLDS, sum(len(noisy) for own in pairs.values() for noisy, _ in own) // _MOST_HELD_OUT)
+    length = sum(len(noisy) for own in pairs.values() for noisy, _ in own)
+    n_parts = max(N_FOLDS, length // _MOST_HELD_OUT)
     for fold in range(N_FOLDS):
         kept, held_out = defaultdict[str, list[tuple[str, str]]](list), defaultdict[str, list[tuple[str, str]]](list)
         for language, own in pairs.items():
@@ -96,7 +123,10 @@ def held_out_trials(
             for number, pair in enumerate(own):
                 is_out = len(own) >= N_FOLDS and number // run % n_parts == fold * n_parts // N_FOLDS
                 (held_out if is_out else kept)[language].append(pair)
-        assemble = Assembly(prior, None, counted(prior, kept), n_jobs=n_jobs) if held_out else None
+        assemble = Assembly(prior, None, counted(prior, kept), n_jobs=n_jobs, rescorer=rescorer) if held_out else None
+        if rescorer:
+            share = min(_MOST_RESCORED * n_parts / length, 1)
+            held_out.update({language: own[: math.ceil(share * len(own))] for language, own in held_out.items()})
         yield [
             (pipeline, "".join(noisy for noisy, _ in own), "".join(clean for _, clean in own))
             for language, own in held_out.items()
@@ -113,8 +143,9 @@ def examples_of(
 ) -> Examples:
     """Every candidate for one document, or for several short ones, with what it would gain."""
     scan, ranking = pipeline.ranked([Chunk(text, 0, 0, len(text), confidences) for text in noisy], Experience(), n_jobs)
-    if not ranking.evidence:
-        return Examples(np.empty((0, len(pipeline.ranker.features)), np.float32), *np.empty((4, 0)))
+    if not ranking.evidence or (pipeline.rescoring and not ranking.rescored):
+        n_features = len((pipeline.rescoring or pipeline).ranker.features)
+        return Examples(np.empty((0, n_features), np.float32), *np.empty((4, 0)))
     found, text, gains, is_right_word = ranking.candidates, scan.view.text, [], np.zeros(len(scan.word_start), bool)
     edits = list(zip(found.start.tolist(), found.end.tolist(), found.after.texts()))
     words = [text[start:end] for start, end in zip(scan.word_start.tolist(), scan.word_end.tolist())]
@@ -132,6 +163,10 @@ def examples_of(
     )
     breaks_word = [any(is_right_word[k] and words[k] not in kept for k in range(a, b)) for a, b, kept in touched]
     labels = np.array(gains), np.equal(gains, sizes), np.array(breaks_word)
+    if pipeline.rescoring and ranking.rescored:
+        asked, features = ranking.rescored
+        matrix = pipeline.rescoring.ranker.matrix(features)
+        return Examples(matrix, *(labels[0][asked], labels[1][asked], labels[2][asked]), np.ones(len(asked)))
     rankings = [(ranking, 1), (ranking.earlier, _WEIGHT_OF_DRAFT)] if ranking.earlier else [(ranking, 1)]
     return Examples.joined(
         [

@@ -35,6 +35,7 @@ from .ranking import Ranking
 from .scan import Scan
 from .view import Change, TextView
 from .vocabulary import Vocabulary
+lazy from .rescoring import Rescoring
 
 LEAST_TO_ADAPT = 2**10  # characters; in fewer, the ranker's features say all that there is to learn
 # The gate on risk is fitted to our models and lists. With a user's model, or towards a rare word of the user's, few
@@ -66,13 +67,18 @@ class Pipeline:
     most_risk: float = 1  # of breaking a word that was right
     collection: Experience = field(default_factory=Experience)
     has_corpus: bool = True  # whether the model knows how words follow each other, or only how they are spelled
+    rescoring: Rescoring | None = None
 
     def read(
         self, chunk: Chunk, earlier: Experience, n_jobs: int | None
     ) -> tuple[list[Edit], Callable[[], Experience]]:
         """A chunk's edits, and a function that gives what it teaches."""
-        scan, ranking = self.ranked([chunk], earlier, n_jobs)
-        return Placement(scan.view, 0).edits(ranking.changes(), chunk), partial(self._experience, scan, ranking)
+        scan, plain, rescored = self._ranked([chunk], earlier, n_jobs)
+        return Placement(scan.view, 0).edits(rescored().changes(), chunk), partial(self._experience, scan, plain)
+
+    def experience_of(self, chunk: Chunk, earlier: Experience, n_jobs: int | None) -> Experience:
+        """Only what it teaches, in which the rescorer has no part."""
+        return self._experience(*self._ranked([chunk], earlier, n_jobs)[:2])
 
     def edits_of_each(self, chunks: Sequence[Chunk]) -> list[list[Edit]]:
         """Of documents that are too short to adapt to. They go through each stage together."""
@@ -95,13 +101,34 @@ class Pipeline:
         return text_lattice(scan.view, self.search, observed_of(scan, rules), rules, self.predictor)
 
     def ranked(self, chunks: Sequence[Chunk], earlier: Experience, n_jobs: int | None) -> tuple[Scan, Ranking]:
+        scan, _, rescored = self._ranked(chunks, earlier, n_jobs)
+        return scan, rescored()
+
+    def _ranked(
+        self, chunks: Sequence[Chunk], earlier: Experience, n_jobs: int | None
+    ) -> tuple[Scan, Ranking, Callable[[], Ranking]]:
+        """The ranking without the rescorer, and a function that gives it with."""
         scan = self._scan(chunks, n_jobs)
         known = self._knowledge(scan, earlier)
-        first = self._rank(scan, _blocks(scan), self._adapted(scan, earlier, known, n_jobs), known, n_jobs)
-        if not (first.evidence and (idiom := self._idiom(scan, first, earlier, n_jobs))):
-            return scan, first
-        evidence = first.evidence.reviewed(first.draft, first.confidence, idiom)
-        return scan, replace(self._judged(first.candidates, evidence), earlier=first)
+        rules = self._adapted(scan, earlier, known, n_jobs)
+        found, judged = self._searched(scan, _blocks(scan), rules, known, n_jobs)
+        first = judged(found)
+        idiom = first.evidence and self._idiom(scan, first, earlier, n_jobs)
+
+        def reviewed(ranking: Ranking) -> Ranking:
+            if not (idiom and ranking.evidence):
+                return ranking
+            evidence = ranking.evidence.reviewed(first.draft, ranking.confidence, idiom)
+            return replace(self._judged(ranking.candidates, evidence), earlier=ranking)
+
+        def rescored() -> Ranking:
+            if not self.rescoring:
+                return plain
+            return self.rescoring.reviewed(
+                scan, plain, lambda found: reviewed(judged(found)), rules.confusions, n_jobs, chunks[0].advance
+            )
+
+        return scan, (plain := reviewed(first)), rescored
 
     def _scan(self, chunks: Sequence[Chunk], n_jobs: int | None) -> Scan:
         view = TextView([chunk.data for chunk in chunks], self.predictor.style)
@@ -142,7 +169,8 @@ class Pipeline:
         for number, length in enumerate(_ROUNDS[-1 if is_informed else 0 :] if _is_long(scan) else ()):
             stride = -(-len(blocks) * BLOCK // length)
             some = blocks[number % stride :: stride]
-            counts = self._counts(scan, self._rank(scan, some, rules, known, n_jobs), some)
+            found, judged = self._searched(scan, some, rules, known, n_jobs)
+            counts = self._counts(scan, judged(found), some)
             rules = self._rules_after(seen + counts, scan)
             if not counts.errors:
                 break
@@ -159,16 +187,22 @@ class Pipeline:
             confusions, CompiledRules.of(confusions.rule_set(), self.predictor.alphabet, 1, UNSEEN_COST, present)
         )
 
-    def _rank(self, scan: Scan, blocks: list[slice], rules: _Rules, known: Knowledge, n_jobs: int | None) -> Ranking:
+    def _searched(
+        self, scan: Scan, blocks: list[slice], rules: _Rules, known: Knowledge, n_jobs: int | None
+    ) -> tuple[Candidates, Callable[[Candidates], Ranking]]:
+        """The candidates in these blocks, and a function that ranks them, or any others."""
         is_searched = np.zeros(len(scan.points), bool)
         for block in blocks:
             is_searched[block] = True
         of_beam, best = beam_readings(scan, blocks, self.search, rules.compiled, self.predictor.spelling, n_jobs)
         of_words = word_readings(scan, is_searched, known.searched, rules.confusions, bool(self.lexicon), n_jobs)
-        found = allowed(scan, Candidates.chained([of_beam, of_words]))
-        if not len(found.start):
-            return Ranking(found, None, Verdicts(*np.empty((4, 0))))
-        return self._judged(found, Evidence(scan, found, best, is_searched, rules.confusions, known))
+
+        def judged(found: Candidates) -> Ranking:
+            if not len(found.start):
+                return Ranking(found, None, Verdicts(*np.empty((4, 0))))
+            return self._judged(found, Evidence(scan, found, best, is_searched, rules.confusions, known))
+
+        return allowed(scan, Candidates.chained([of_beam, of_words])), judged
 
     def _judged(self, found: Candidates, evidence: Evidence) -> Ranking:
         features = evidence.features

@@ -58,11 +58,17 @@ class Polyglot:
             self._informed = informed = Polyglot(assemble, self._choice, self._patterns, False, collection)
         return informed
 
-    def edits(self, chunks: Iterable[Chunk], n_jobs: int | None) -> Iterator[tuple[Chunk, list[Edit]]]:
-        """Of one document. Each chunk learns from the waves before it."""
+    def edits(
+        self, chunks: Iterable[Chunk], n_jobs: int | None, in_turn: bool = False
+    ) -> Iterator[tuple[Chunk, list[Edit]]]:
+        """Of one document. Each chunk learns from the waves before it.
+
+        With `in_turn`, the threads share the work of one chunk at a time, and its progress is told on this one.
+        """
         document = Experiences()
         for wave in waves(chunks):
-            for chunk, edits, learned in map_blocks(partial(self._read, document, n_jobs), wave, n_jobs, CHUNKS_AHEAD):
+            read = partial(self._read, document, n_jobs)
+            for chunk, edits, learned in map_blocks(read, wave, 1 if in_turn else n_jobs, CHUNKS_AHEAD):
                 document = document.after([learned])
                 yield chunk, edits
 
@@ -82,7 +88,7 @@ class Polyglot:
 
     def experience_of(self, chunk: Chunk, earlier: Experiences, n_jobs: int | None) -> Experiences:
         """What a chunk of a collection teaches, after the `earlier` ones."""
-        return self._read(earlier, n_jobs, chunk, learns=True)[2]
+        return self._read(earlier, n_jobs, chunk, only_learns=True)[2]
 
     def readings(self, chunk: Chunk, n_jobs: int | None) -> Iterator[tuple[list[Edit], float]]:
         """They differ only in the passages of the main language."""
@@ -104,15 +110,17 @@ class Polyglot:
         return next(((own, excerpts[each]) for each in by_length if (own := self.pipeline(each))), None)
 
     def _read(
-        self, earlier: Experiences, n_jobs: int | None, chunk: Chunk, learns: bool = False
+        self, earlier: Experiences, n_jobs: int | None, chunk: Chunk, only_learns: bool = False
     ) -> tuple[Chunk, list[Edit], Experiences]:
         passages, edits, learned, lengths = self._passages([chunk], earlier)[0], list[Edit](), {}, {}
         for language, excerpt in _excerpts(chunk, passages).items():
             lengths[language] = len(excerpt.chunk.data)
-            if pipeline := self.pipeline(language):
+            if (pipeline := self.pipeline(language)) and only_learns:
+                learned[language] = pipeline.experience_of(excerpt.chunk, earlier[language], n_jobs)
+            elif pipeline:
                 found, experience = pipeline.read(excerpt.chunk, earlier[language], n_jobs)
                 edits += excerpt.in_whole(found)
-                if learns or not chunk.is_last:
+                if not chunk.is_last:
                     learned[language] = experience()
         return *self._merged(chunk, passages, edits), Experiences(learned, lengths)
 

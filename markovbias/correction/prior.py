@@ -15,7 +15,7 @@ from .ranker import Ranker
 from .strings import Tally
 
 MIN_CONFIDENCE = 0.5  # an edit must be likelier to help than not
-FILE = Path(__file__).with_name("prior.npz")
+FILE, SECOND_FILE = Path(__file__).with_name("prior.npz"), Path(__file__).with_name("rescoring.npz")
 
 # These only start the estimate off, for an alphabet that the shipped counts may not cover.
 _LOOK_ALIKE_RATE = 0.002  # of the closest likenesses, in print with about 1% of errors
@@ -55,9 +55,8 @@ class Prior:
         counts |= {"strings": chances.keys, "chances": chances.counts.astype(np.float32)}
         counts |= {"alike": np.array(list(self.look_alikes)), "likeness": np.array(list(self.look_alikes.values()))}
         with writing(path) as stream:
-            layers = {f"layer{number}": layer for number, layer in enumerate(self.ranker.layers)}
             settings = np.array([self.strength, self.most_risk])
-            np.savez_compressed(stream, settings=settings, features=np.array(self.ranker.features), **counts, **layers)  # type: ignore[arg-type]
+            np.savez_compressed(stream, settings=settings, **counts, **self.ranker.to_arrays())  # type: ignore[arg-type]
 
 
 @cache
@@ -65,7 +64,13 @@ def shipped_prior() -> Prior:
     with np.load(FILE) as arrays:
         errors = dict(zip(map(tuple, arrays["spellings"].tolist()), arrays["errors"].tolist()))
         counts = ConfusionCounts(errors, Tally(arrays["strings"], arrays["chances"]))
-        layers = tuple(arrays[name] for name in sorted(arrays.files) if name.startswith("layer"))
         strength, most_risk = arrays["settings"].tolist()
         alike = dict(zip(map(tuple, arrays["alike"].tolist()), arrays["likeness"].tolist()))
-        return Prior(alike, counts, strength, Ranker(tuple(arrays["features"].tolist()), layers), most_risk)
+        return Prior(alike, counts, strength, Ranker.from_arrays(arrays), most_risk)
+
+
+@cache
+def shipped_second_ranker() -> Ranker:
+    """For use with a rescorer. `scripts/train_rescoring.py` fits it."""
+    with np.load(SECOND_FILE) as arrays:
+        return Ranker.from_arrays(arrays)

@@ -93,6 +93,14 @@ class Ranker:
                 layer -= size * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-7) + pull * (layer - first))
         return Ranker(self.features, (scaling, *layers))
 
+    def to_arrays(self) -> dict[str, Array]:
+        return {"features": np.array(self.features)} | {f"layer{n}": layer for n, layer in enumerate(self.layers)}
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, Array]) -> Ranker:
+        layers = tuple(arrays[name] for name in sorted(arrays) if name.startswith("layer"))
+        return Ranker(tuple(arrays["features"].tolist()), layers)
+
     def to_record(self) -> Record:
         return {"features": self.features, "layers": self.layers}
 

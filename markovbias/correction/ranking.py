@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Ranking:
     verdicts: Verdicts
     most_risk: Array | float = 1
     earlier: Ranking | None = None  # of the same candidates, which this one reviews
+    rescored: tuple[Array, Mapping[str, Array]] | None = None  # those that a second ranker judged, and their features
 
     @property
     def confidence(self) -> Array:
@@ -42,6 +43,11 @@ class Ranking:
         """The edits that are likely, and leave little doubt that they keep the text's own spelling."""
         likely = np.flatnonzero((self.confidence >= 0.5) & (self.verdicts.risk <= _MOST_RISK_IN_DRAFT))
         return self.candidates.take(self._winners(likely))
+
+    @property
+    def likeliest(self) -> Array:
+        """Those that are likelier to help than not, at any risk."""
+        return self._winners(np.flatnonzero(self.confidence >= 0.5))
 
     def changes(self) -> list[Change]:
         return self._as_changes(self.chosen, self.confidence[self.chosen])

@@ -1,6 +1,6 @@
 """Cutting a stream at fixed places, so that results depend neither on how it arrives nor on its length."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import chain, islice
@@ -30,6 +30,7 @@ class Chunk:
     confidences: Array | None = None  # an OCR engine's, for each symbol of `data`
     tags: Sequence[Passage] = ()  # the languages that a page says it is in
     passages: Sequence[Passage] = ()  # those that a decoder has found
+    advance: Callable[[int], object] = bool  # a slow decoder tells it how many more symbols are done
 
     @property
     def is_last(self) -> bool:
