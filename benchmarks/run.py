@@ -8,7 +8,19 @@ import importlib
 import os
 from pathlib import Path
 
-SUITES = ["fitting", "decoding", "machines", "ocr", "repair", "languages", "nets", "analysis", "pages", "embedding"]
+SUITES = [
+    "fitting",
+    "decoding",
+    "machines",
+    "ocr",
+    "repair",
+    "languages",
+    "nets",
+    "analysis",
+    "pages",
+    "review",
+    "embedding",
+]
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ SECTIONS = {
 INTERNAL = """
     to_record from_record fitted_copy unfitted_copy frozen machine graph with_contexts state_blocks encode_training
     code_costs price_codes draw_codes end_code coded_log_likelihoods sequence_totals distribution_after context_depths
-    symbol_frequencies workers experience_of knowing keeping_hyphens
+    symbol_frequencies workers experience_of knowing keeping_hyphens teaching from_decisions
 """.split()
 CONSTANTS = """
 `DNA` and `PROTEIN` are alphabets, `END` is the end mark, and `UNKNOWN_COST` is what an unseen symbol costs; see

@@ -1,6 +1,7 @@
 """Correcting other languages, alone and mixed."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -155,6 +156,12 @@ def test_a_word_that_is_written_with_a_hyphen_keeps_it(language, kept, closed):
 def test_an_empty_side_of_the_pairs_is_named():
     with pytest.raises(ValueError, match="noisy text is empty"):
         mb.Channel.from_pairs(noisy="", clean=PROSE["de"])
+
+
+def test_a_way_with_punctuation_is_kept():
+    verse = re.sub(r"(\w+ \w+ \w+ \w+) (\w)", lambda line: f"{line[1]}, {line[2].upper()}", BOOKS["uk"][1])
+    typed = BOOKS["es"][1].replace(",", " ,")
+    assert all(len(mb.correct(text).edits) < 5 for text in (verse, typed))
 
 
 def test_lost_diacritics_need_only_the_language():

@@ -11,7 +11,9 @@ from ..runtime.display import printable
 from .options import Parser, refuse_overwriting
 
 _MODULES = {
-    "correction": ["correct", "learn-errors", "evaluate"],
+    "correction": ["correct"],
+    "review": ["review", "apply"],
+    "pairs": ["learn-errors", "evaluate"],
     "languages": ["languages"],
     "fitting": ["fit"],
     "models": ["score", "classify", "sample", "inspect", "export"],

@@ -7,22 +7,29 @@ from pathlib import Path
 
 from ..data.alphabet import DNA, PROTEIN
 from ..data.sequences import Unit
+from ..formats.recognition import PAGE_FORMATS
 from ..formats.records import FORMATS, Records, joined, line_records, record_blocks, text_records
 from ..formats.sources import opened, unpacked_name
 from ..models.base import Model
-from ..ocr.pages import MARKUP, read_page_text
+from ..ocr.pages import read_page_text
 from ..runtime.errors import require
 from .options import Args, InputPath, Parser, load_as
+lazy from ..ocr.pairing import pages_in
 
 RESIDUES = {"dna": DNA, "protein": PROTEIN}
 
 
 def add_inputs(parser: Parser) -> None:
     parser.add_argument(
-        "files", nargs="*", type=InputPath, default=[InputPath("-")], metavar="FILE", help="default: standard input"
+        "files",
+        nargs="*",
+        type=InputPath,
+        default=[InputPath("-")],
+        metavar="FILE",
+        help="or a folder of pages; default: standard input",
     )
     group = parser.add_argument_group("input")
-    group.add_argument("--input-format", choices=[*FORMATS, *MARKUP], help="by default the content tells")
+    group.add_argument("--input-format", choices=[*FORMATS, *PAGE_FORMATS], help="by default the content tells")
     group.add_argument("--lines", action="store_true", help="text has a sequence on each line")
     group.add_argument("--column", metavar="NAME", help="a table's column of events")
     group.add_argument("--group-by", metavar="NAME", help="its column that says which sequence an event is in")
@@ -36,8 +43,12 @@ def add_inputs(parser: Parser) -> None:
 
 def read_blocks(args: Args, unit: Unit, path: str) -> Iterator[Records]:
     columns = {name: getattr(args, name, None) for name in ("column", "group_by", "label", "order_by")}
+    if Path(path).is_dir():
+        for page in pages_in(path).values():
+            yield from read_blocks(args, unit, str(page))
+        return
     with opened(path) as source:
-        if (format := args.input_format or source.format) in MARKUP:
+        if (format := args.input_format or source.format) in PAGE_FORMATS and not args.column:
             text = read_page_text(source, args.encoding, format)
             yield from (
                 line_records(source.name, [text], unit) if args.lines else [text_records([source.name], [text], unit)]

@@ -37,6 +37,12 @@ class Parser(argparse.ArgumentParser):
 
         self.add_argument("-o", "--output", type=path, required=required, metavar="FILE", help=help)
 
+    def add_output_dir(self) -> None:
+        self.add_argument("--output-dir", metavar="FOLDER", help="where a folder's corrections go")
+        self.add_argument(
+            "--force", action="store_true", help="overwrite files there that are not ours, or were edited"
+        )
+
     def add_jobs(self) -> None:
         self.add_argument("-j", "--jobs", type=int, metavar="N", help="threads (default: all cores)")
 

@@ -15,6 +15,7 @@ from ..languages.word_lists import word_list
 from ..models.base import Model
 from ..runtime.blocks import Progress
 from .confusions import Confusions
+from .memory import Memory
 from .pipeline import LOOSE_RISK, Pipeline
 from .predictor import MAX_SAMPLE, Predictor, characters_of
 from .prior import Prior, shipped_second_ranker
@@ -33,12 +34,13 @@ LEAST_FOR_A_MODEL = 2**12  # characters
 
 @dataclass(frozen=True)
 class Teaching:
-    """What pairs have taught. It is for the languages of their clean side, or for any if that was not kept."""
+    """What pairs and reviewers have taught. It is for the languages of `clean_texts`, or for any if there are none."""
 
     confusions: Confusions
     ranker: Ranker | None = None
     clean_texts: Mapping[str, str] = field(default_factory=dict)
     second_ranker: Ranker | None = None
+    memory: Memory = field(default_factory=Memory)
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,11 @@ class Assembly:
         ranker = (teaching and teaching.ranker) or self.prior.ranker
         if self.model and language != UNKNOWN:  # the pairs' ranker was tuned to our model, adapted to their words
             ranker, clean_text = self.prior.ranker, ""
+        memory = teaching.memory if teaching else Memory()
         lexicon = None if language == UNKNOWN else word_list(language)
         of_user, of_sample, of_pairs = (
             Vocabulary.of(as_read(text[:MAX_SAMPLE]))
-            for text in (" ".join(self.words), "\n".join(self.samples.values()), clean_text)
+            for text in (" ".join(self.words), "\n".join(self.samples.values()), f"{memory.words} {clean_text}")
         )
         protected = frozenset([*of_user.counts, *_unlisted(of_sample, lexicon)])
         confusions = teaching.confusions if teaching else self.prior.confusions(predictor.characters)
@@ -79,11 +82,13 @@ class Assembly:
             self.prior.strength,
             ranker,
             BeamSearch(predictor.machine, predictor.lookahead, replace(self.pruning, **TEXT_PRUNING)),  # type: ignore[arg-type]
-            Protection(self.patterns, protected, keeps_dotted_names=not teaching),
+            Protection(self.patterns, protected, keeps_dotted_names=not teaching or bool(memory and not clean_text)),
             Vocabulary(of_user.counts + of_sample.counts + of_pairs.counts),
             LOOSE_RISK if self.model else self.prior.most_risk,
             has_corpus=bool(self.model) or language in (ENGLISH, UNKNOWN),
             rescoring=self._rescoring(language, teaching, predictor),
+            is_taught=bool(clean_text),
+            memory=memory,
         )
 
     def _rescoring(self, language: str, teaching: Teaching | None, predictor: Predictor) -> Rescoring | None:

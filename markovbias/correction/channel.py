@@ -17,11 +17,15 @@ from ..runtime.blocks import Progress, reporting
 from ..runtime.errors import require, require_choice
 from ..runtime.storage import Record, Storable, checked_integers
 from .alignment import aligned_pieces, matched_texts
+from .assembly import Teaching
+from .confusions import Confusions
 from .glyphs import accented_letters
+from .memory import Memory
 from .passages import LanguageChoice, shares_of
 from .prior import MIN_CONFIDENCE, shipped_prior, shipped_second_ranker
 from .ranker import Ranker
 from .rescorers import AnyRescorer, as_rescorer
+lazy from .decisions import Decision, taught_by_decisions
 lazy from .pairs import N_FOLDS, taught
 
 
@@ -47,11 +51,12 @@ class Channel(Storable, kind="channel"):
     _ranker: Ranker | None = None
     _clean_texts: Mapping[str, str] = field(default_factory=dict)  # by language
     _second_ranker: Ranker | None = None
+    _memory: Memory = field(default_factory=Memory)
 
     @property
     def languages(self) -> dict[str, float]:
         """Of the pairs that it was learned from, each with its share. "und" stands for any that we lack."""
-        return shares_of({language: len(text) for language, text in self._clean_texts.items()})
+        return shares_of({language: len(text) or 1 for language, text in self._clean_texts.items()})
 
     @classmethod
     def uniform(cls, rate: float) -> Self:
@@ -128,9 +133,37 @@ class Channel(Storable, kind="channel"):
         pairs = aligned_pieces(matched_texts(noisy, clean))
         with reporting(progress, N_FOLDS * (2 if second else 1), "learning") as advance:
             teaching = taught(shipped_prior(), pairs, choice, second, n_jobs, advance)
+        return cls._taught(teaching)
+
+    @classmethod
+    def from_decisions(
+        cls,
+        decisions: Sequence[Decision],
+        n_characters: int,
+        earlier: Channel | None = None,
+        language: str | Iterable[str] | None = None,
+    ) -> Channel:
+        """From a review of so many characters, on top of an `earlier` channel from pairs."""
+        start, choice = earlier.teaching() if earlier else None, LanguageChoice.of(language)
+        return cls._taught(taught_by_decisions(shipped_prior(), start, decisions, n_characters, choice))
+
+    def teaching(self) -> Teaching:
+        confusions = Confusions.of({(str(clean), str(noisy)): p for clean, noisy, p in self.rules()})
+        return Teaching(confusions, self._ranker, self._clean_texts, self._second_ranker, self._memory)
+
+    @classmethod
+    def _taught(cls, teaching: Teaching) -> Self:
         rules = teaching.confusions.rule_set()
         return cls(
-            rules, "learned", 0, 1, MIN_CONFIDENCE, teaching.ranker, teaching.clean_texts, teaching.second_ranker
+            rules,
+            "learned",
+            0,
+            1,
+            MIN_CONFIDENCE,
+            teaching.ranker,
+            teaching.clean_texts,
+            teaching.second_ranker,
+            teaching.memory,
         )
 
     @classmethod
@@ -154,7 +187,7 @@ class Channel(Storable, kind="channel"):
     def __repr__(self) -> str:
         if self._rules is None:
             return f"Channel.uniform({self._uniform_rate})"
-        texts = [f"{len(text):,} characters of {language}" for language, text in self._clean_texts.items()]
+        texts = [f"{len(text):,} characters of {language}" for language, text in self._clean_texts.items() if text]
         sample = f", with {' and '.join(texts)}" * bool(texts)
         return f"<Channel of {len(self._rules.clean):,} rules, least confidence {self.min_confidence:g}{sample}>"
 
@@ -165,6 +198,7 @@ class Channel(Storable, kind="channel"):
             "min_confidence": float(self.min_confidence),
             "ranker": self._ranker and self._ranker.to_record(),
             "second_ranker": self._second_ranker and self._second_ranker.to_record(),
+            "memory": self._memory.to_record(),
             "clean_texts": {code: code_points(text).astype(np.int32) for code, text in self._clean_texts.items()},
         }
         return {"rules": self._rules and self._rules.to_record(), "uniform_rate": self._uniform_rate} | settings
@@ -183,7 +217,17 @@ class Channel(Storable, kind="channel"):
         stored = record["clean_texts"]
         require({*stored} <= {*LANGUAGES, UNKNOWN}, "its languages are unknown")
         clean_texts = {code: text_of(checked_integers(stored, code, below=0x110000)) for code in stored}
-        return cls(RuleSet.from_record(record["rules"]), record["style"], 0, weight, gate, ranker, clean_texts, second)
+        return cls(
+            RuleSet.from_record(record["rules"]),
+            record["style"],
+            0,
+            weight,
+            gate,
+            ranker,
+            clean_texts,
+            second,
+            Memory.from_record(record.get("memory")),
+        )
 
 
 def _checked_ranker(record: Record, shipped: Ranker) -> Ranker:

@@ -104,6 +104,13 @@ class Confusions:
         probability = errors / chances + np.maximum(strength / chances, floor) * scale * prior
         return replace(Confusions._ordered(clean, noisy, probability), scale=self.scale * float(scale))
 
+    def added_to(self, counts: ConfusionCounts, strength: float) -> Confusions:
+        """For counts of only some of a text's errors, which can raise a rule but never lower one."""
+        own = Confusions.of({}).updated(counts, strength, 0)
+        both = Counter(dict(zip(self.spellings, self.probability.tolist())))
+        both.update(dict(zip(own.spellings, own.probability.tolist())))
+        return Confusions.of(both)
+
     @property
     def unlisted_cost(self) -> float:
         return _UNLISTED_COST - math.log(min(max(self.scale, _SCALES[0]), _SCALES[1]))

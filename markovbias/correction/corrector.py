@@ -20,7 +20,7 @@ from .. import __version__
 from ..data.containers import Input, each_sequence, each_text, like, plain
 from ..data.sequences import read_symbols
 from ..decoding.chunks import CHUNK, Chunk, as_sliceable, cut_into_chunks, in_content_order, waves
-from ..decoding.edits import Alternative, Correction, Edit, Passage, concatenate, spliced
+from ..decoding.edits import Alternative, Correction, Edit, Passage, Suggestion, concatenate, spliced
 from ..decoding.lattice import Lattice
 from ..decoding.plain import PlainDecoder
 from ..decoding.pruning import Pruning
@@ -70,6 +70,7 @@ class Corrector:
         protect: Regular expressions, whose matches are left alone.
         normalize: Also write each long s and ligature as its letters.
         join_hyphens: Also rejoin the words that are broken across lines and pages.
+        suggest: Also give `Correction.suggestions`: other readings, and words that look wrong but have no repair.
         search: "beam", or "viterbi", which is exact but needs a small automaton and a channel that only substitutes.
         beam_width: The most hypotheses at a position. Given alone, it is the only limit on the search.
         beam_threshold: Drop hypotheses that cost this many nats more than the best. By default it suits the channel.
@@ -92,6 +93,7 @@ class Corrector:
         protect: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] = (),
         normalize: bool = False,
         join_hyphens: bool = False,
+        suggest: bool = False,
         search: Literal["beam", "viterbi"] = "beam",
         beam_width: int | None = None,
         beam_threshold: float | None = None,
@@ -110,7 +112,7 @@ class Corrector:
         is_share = isinstance(min_confidence, Real) and 0 <= min_confidence <= 1
         require(is_share, f"min_confidence must be from 0 to 1, not {min_confidence!r}")
         self.model, self.channel, self.min_confidence = model, channel, min_confidence
-        self.n_jobs, self.progress = n_jobs, progress
+        self.n_jobs, self.progress, self.suggest = n_jobs, progress, suggest
 
         self._frozen_model, self._choice = model and model.frozen(), LanguageChoice.of(language)
         listed = each_text(sorted(words) if isinstance(words, Set) else words, "words")
@@ -194,7 +196,7 @@ class Corrector:
         """A digest of all that its results depend on."""
         learned = None if isinstance(self._decoder, PlainDecoder) else self._decoder.collection.fingerprint()
         given = [each and each.fingerprint() for each in (self._frozen_model, self.channel)]
-        parts = given, learned, self._search, self._choice
+        parts = given, learned, self._search, self._choice, self.suggest
         patterns = [(each.pattern, each.flags) for each in self._text.patterns]
         if self._text.rescorer:
             given += fingerprint_of(self._text.rescorer), shipped_second_ranker().layers[-1].tobytes().hex()
@@ -254,14 +256,18 @@ class Corrector:
     def _correct_each(self, documents: list[Input]) -> list[Correction]:
         found: dict[int, Correction] = {}
         short = {n: text for n, text in enumerate(documents) if type(text) is str and len(text) < LEAST_TO_ADAPT}
-        if short and isinstance(self._decoder, Polyglot):
+        if short and not self.suggest and isinstance(self._decoder, Polyglot):
             for number, (chunk, edits) in zip(short, self._decoder.edits_of_each(list(short.values()))):
                 edits, passages = self._accepted(chunk, edits), passages_within(chunk.passages, 0, chunk.end)
                 found[number] = Correction(spliced(chunk.data, edits), edits, passages=passages)
         return [found.get(number) or self._correct(each) for number, each in enumerate(documents)]
 
+    def _is_made(self, edit: Edit) -> bool:
+        is_sure = edit.confidence is None or edit.confidence >= self.min_confidence
+        return is_sure and not isinstance(edit, Suggestion)
+
     def _accepted(self, chunk: Chunk, found: list[Edit]) -> list[Edit]:
-        edits = [edit for edit in found if edit.confidence is None or edit.confidence >= self.min_confidence]
+        edits = list(filter(self._is_made, found))
         if not (self._text.normalize or self._text.join_hyphens):
             return edits
         is_kept = is_verbatim(chunk.data, self._text.patterns)
@@ -278,12 +284,15 @@ class Corrector:
             [edit for piece in pieces for edit in piece.edits],
             joined(p for piece in pieces for p in piece.passages),
         )
-        return Correction(like(noisy, corrected), edits, passages=passages)
+        suggestions = [each for piece in pieces for each in piece.suggestions]
+        return Correction(like(noisy, corrected), edits, passages=passages, suggestions=suggestions)
 
     def _stream(
         self, chunks: Iterable[Input], total: int | None, confidences: Array | None, tags: Sequence[Passage] = ()
     ) -> Iterator[Correction]:
         cut, done, reported = cut_into_chunks(chunks, self._chunk_size), 0, 0
+        if self.suggest:
+            cut = (replace(each, wants_suggestions=True) for each in cut)
         if tags:
             cut = (replace(each, tags=passages_within(tags, each.offset, each.offset + len(each.data))) for each in cut)
         if confidences is not None:
@@ -309,9 +318,13 @@ class Corrector:
                 done = max(done, chunk.end)
                 report(done, done)
                 original = chunk.data[begin - chunk.offset : done - chunk.offset]
-                yield Correction(
-                    spliced(original, edits, begin), edits, passages=passages_within(chunk.passages, begin, done)
+                others = (
+                    [each for each in found if begin <= each.start < done and not self._is_made(each)]
+                    if self.suggest
+                    else []
                 )
+                passages = passages_within(chunk.passages, begin, done)
+                yield Correction(spliced(original, edits, begin), edits, passages=passages, suggestions=others)
 
 
 def correct(noisy: str, channel: Channel | None = None, **options: Any) -> Correction:

@@ -19,9 +19,8 @@ from ..models.base import Model
 from ..runtime.arrays import into_costs
 from ..runtime.blocks import Progress
 from ..runtime.errors import require
-from .assembly import LEAST_FOR_A_MODEL, TEXT_PRUNING, Assembly, Teaching
+from .assembly import LEAST_FOR_A_MODEL, TEXT_PRUNING, Assembly
 from .channel import Channel
-from .confusions import Confusions
 from .passages import LanguageChoice, by_language, shares_of
 from .polyglot import Polyglot
 from .predictor import MAX_SAMPLE, Predictor
@@ -97,10 +96,7 @@ def _polyglot(
     progress: Progress,
 ) -> Polyglot:
     """Any model is for one language. Which it is shows only if it is one of ours, or from `choice` or the pairs."""
-    teaching, taught = None, channel.languages if channel else {}
-    if channel:
-        confusions = Confusions.of({(str(clean), str(noisy)): p for clean, noisy, p in channel.rules()})
-        teaching = Teaching(confusions, channel._ranker, channel._clean_texts, channel._second_ranker)
+    teaching, taught = (channel.teaching(), channel.languages) if channel else (None, {})
     if ours := language_of(model):
         require(ours in choice.among, f"the model is for {LANGUAGES[ours].name}, but language is {choice.among[0]!r}")
         model, choice = None, LanguageChoice((ours,))

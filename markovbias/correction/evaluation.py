@@ -16,6 +16,9 @@ from .alignment import aligned_pieces, differences, matched_texts, pieces
 
 _WINDOW = 8
 
+type Counts = tuple[int, ...]
+"""A text's wrong characters and words before and after, its truth's lengths, and its right, wrong and neutral edits."""
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -45,25 +48,36 @@ def evaluate(
     corrected: str | Correction | Iterable[str | Correction],
 ) -> Evaluation:
     """Compare a text, or a list of texts, with the truth before and after correction. White space counts once a run."""
+    return total_of(evaluations(noisy, clean, corrected))
+
+
+def evaluations(
+    noisy: str | Iterable[str], clean: str | Iterable[str], corrected: str | Correction | Iterable[str | Correction]
+) -> list[Counts]:
     pairs = matched_texts(noisy, clean)
     results: list[Any] = [corrected] if isinstance(corrected, str | Correction) else list(plain(corrected))
     require(len(results) == len(pairs), f"there are {len(pairs):,} texts but {len(results):,} corrections")
     aligned_pieces(pairs)
-    totals, gains = [0] * 6, []
+    found: list[Counts] = []
     for (before, truth), result in zip(pairs, results):
         after = result if isinstance(result, str) else result.corrected
         composed = [unicodedata.normalize("NFC", text) for text in (before, after, truth)]
         edits = (
-            result.edits if isinstance(result, Correction) and composed[0] == before else _edits_between(*composed[:2])
+            result.edits if isinstance(result, Correction) and composed[0] == before else edits_between(*composed[:2])
         )
         before, after, truth = composed
-        gains += edit_gains(before, truth, edits)
+        gains = edit_gains(before, truth, edits)
         before, after, truth = (" ".join(text.removeprefix("\ufeff").split()) for text in (before, after, truth))
         counts = *_distances(before, truth), *_distances(after, truth), len(truth), len(truth.split())
-        totals = [total + count for total, count in zip(totals, counts)]
-    chars_before, words_before, chars_after, words_after, n_chars, n_words = totals
+        found.append((*counts, sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains), gains.count(0)))
+    return found
+
+
+def total_of(counts: Iterable[Counts]) -> Evaluation:
+    chars_before, words_before, chars_after, words_after, *sizes, right, wrong, neutral = map(sum, zip(*counts))
+    n_chars, n_words = (max(size, 1) for size in sizes)
     rates = chars_before / n_chars, chars_after / n_chars, words_before / n_words, words_after / n_words
-    return Evaluation(*rates, sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains), gains.count(0))
+    return Evaluation(*rates, right, wrong, neutral)
 
 
 def edit_gains(noisy: str, clean: str, edits: Iterable[Edit]) -> list[int]:
@@ -96,7 +110,7 @@ def _all_differences(noisy: str, clean: str) -> list[tuple[int, int, int, int]]:
     ]
 
 
-def _edits_between(before: str, after: str) -> list[Edit]:
+def edits_between(before: str, after: str) -> list[Edit]:
     return [Edit(a, b, before[a:b], after[c:d], None) for a, b, c, d in _all_differences(before, after)]
 
 

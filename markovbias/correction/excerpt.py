@@ -24,9 +24,8 @@ class Excerpt:
         text, confidences = _BETWEEN.join(whole.data[part] for part in parts), whole.confidences
         if confidences is not None:
             confidences = np.concatenate([np.append(confidences[part], np.nan) for part in parts])[:-1]
-        self.chunk = Chunk(
-            text, 0, self._place_of(whole.start), self._place_of(whole.end), confidences, advance=whole.advance
-        )
+        start, end = self._place_of(whole.start), self._place_of(whole.end)
+        self.chunk = replace(whole, data=text, offset=0, start=start, end=end, confidences=confidences, tags=())
 
     def in_whole(self, edits: list[Edit]) -> Iterator[Edit]:
         """Edits to the excerpt, with the offsets of the input."""

@@ -17,7 +17,7 @@ from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import WORD
 from .alignment import cut_pair, differences
 from .assembly import LEAST_FOR_A_MODEL, Assembly, Teaching
-from .confusions import ConfusionCounts, Spelling
+from .confusions import ConfusionCounts, Confusions, Spelling
 from .evaluation import edit_gains
 from .experience import Experience
 from .passages import LanguageChoice, own_passages
@@ -104,10 +104,14 @@ def counted(prior: Prior, pairs: Mapping[str, Pairs]) -> Teaching:
     every = [pair for own in pairs.values() for pair in own]
     step = 1 + sum(len(clean) for _, clean in every) // MAX_SAMPLE
     clean_texts = {language: "".join(clean for _, clean in own[::step]) for language, own in pairs.items()}
-    characters = "".join(char for char, _ in Counter("".join(clean_texts.values())).most_common())
-    # A small sample lacks some characters of its script, which the prior should still cover.
-    start = prior.confusions(characters + characters.swapcase() + printable.strip() * ("e" in characters))
+    start = prior_for(prior, "".join(clean_texts.values()))
     return Teaching(replace(start.updated(confusion_counts(every), prior.strength, FLOOR), scale=1), None, clean_texts)
+
+
+def prior_for(prior: Prior, text: str) -> Confusions:
+    """A small sample lacks some characters of its script, which the prior should still cover."""
+    characters = "".join(char for char, _ in Counter(text).most_common())
+    return prior.confusions(characters + characters.swapcase() + printable.strip() * ("e" in characters))
 
 
 def held_out_trials(

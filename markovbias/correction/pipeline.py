@@ -26,7 +26,9 @@ from .candidates import RARE_WORD, Candidates, allowed, beam_readings, observed_
 from .confusions import ConfusionCounts, Confusions, Spelling
 from .experience import Experience
 from .features import Evidence, Knowledge
+from .house_style import without_house_style
 from .idiom import Idiom
+from .memory import Memory
 from .placement import Placement, text_lattice
 from .predictor import UNSEEN_COST, Predictor
 from .protection import Protection
@@ -36,6 +38,7 @@ from .scan import Scan
 from .view import Change, TextView
 from .vocabulary import Vocabulary
 lazy from .rescoring import Rescoring
+lazy from .suggestions import suggestions
 
 LEAST_TO_ADAPT = 2**10  # characters; in fewer, the ranker's features say all that there is to learn
 # The gate on risk is fitted to our models and lists. With a user's model, or towards a rare word of the user's, few
@@ -67,14 +70,20 @@ class Pipeline:
     most_risk: float = 1  # of breaking a word that was right
     collection: Experience = field(default_factory=Experience)
     has_corpus: bool = True  # whether the model knows how words follow each other, or only how they are spelled
+    is_taught: bool = False  # by pairs, which have shown which marks are misread
     rescoring: Rescoring | None = None
+    memory: Memory = field(default_factory=Memory)
 
     def read(
         self, chunk: Chunk, earlier: Experience, n_jobs: int | None
     ) -> tuple[list[Edit], Callable[[], Experience]]:
         """A chunk's edits, and a function that gives what it teaches."""
         scan, plain, rescored = self._ranked([chunk], earlier, n_jobs)
-        return Placement(scan.view, 0).edits(rescored().changes(), chunk), partial(self._experience, scan, plain)
+        ranking = self.memory.biased(scan, rescored())
+        edits = Placement(scan.view, 0).edits(self._changes(scan, ranking), chunk)
+        if chunk.wants_suggestions:
+            edits += suggestions(scan, ranking, chunk, self.trusted, self.memory)
+        return edits, partial(self._experience, scan, plain)
 
     def experience_of(self, chunk: Chunk, earlier: Experience, n_jobs: int | None) -> Experience:
         """Only what it teaches, in which the rescorer has no part."""
@@ -84,7 +93,7 @@ class Pipeline:
         """Of documents that are too short to adapt to. They go through each stage together."""
         scan, ranking = self.ranked(chunks, Experience(), 1)
         changes = defaultdict[int, list[Change]](list)
-        for change in ranking.changes():
+        for change in self._changes(scan, self.memory.biased(scan, ranking)):
             changes[int(scan.document[change.start])].append(change)
         return [
             Placement(scan.view, number).edits(changes[number], chunk) if number in changes else []
@@ -129,6 +138,10 @@ class Pipeline:
             )
 
         return scan, (plain := reviewed(first)), rescored
+
+    def _changes(self, scan: Scan, ranking: Ranking) -> list[Change]:
+        changes = ranking.changes()
+        return self.memory.applied(scan, changes if self.is_taught else without_house_style(scan, changes))
 
     def _scan(self, chunks: Sequence[Chunk], n_jobs: int | None) -> Scan:
         view = TextView([chunk.data for chunk in chunks], self.predictor.style)

@@ -73,8 +73,8 @@ class Ranker:
         """Double precision and rounding make a verdict the same whichever other candidates are judged with it."""
         layers = [layer.astype(np.float64) for layer in self.layers]
         blocks = (_activities(layers, features[block])[-1] for block in spans(len(features), _ROWS_PER_BLOCK))
-        *log_odds, gain = np.vstack([np.empty((0, _N_OUTPUTS)), *blocks]).T
-        confidence, rightness, risk = (_logistic(each.clip(max=9)).round(6) for each in log_odds)
+        *logits, gain = np.vstack([np.empty((0, _N_OUTPUTS)), *blocks]).T
+        confidence, rightness, risk = (logistic(each.clip(max=9)).round(6) for each in logits)
         return Verdicts(confidence, rightness, risk, gain.round(6))
 
     def trained(self, examples: Examples, n_steps: int, rate: float, pull: float, batch: int, seed: int = 0) -> Ranker:
@@ -116,8 +116,12 @@ class Ranker:
         return Ranker(features, tuple(layers))
 
 
-def _logistic(log_odds: Array) -> Array:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+def logistic(logits: Array) -> Array:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+
+
+def log_odds(probability: Array) -> Array:
+    return np.asarray(np.log((probability + 1e-4) / (1 - probability + 1e-4)))
 
 
 def _activities(layers: list[Array], features: Array) -> list[Array]:
@@ -132,7 +136,7 @@ def _activities(layers: list[Array], features: Array) -> list[Array]:
 def _gradients(layers: list[Array], batch: Examples) -> list[Array]:
     (*inputs, output), gains = _activities(layers, batch.features), batch.gains
     truths = np.column_stack([gains > 0, batch.is_right, batch.breaks_word])
-    slopes = _logistic(output[:, :-1]) - truths, _GAIN_WEIGHT * (output[:, -1] - gains.clip(*_GAINS)).clip(-1, 1)
+    slopes = logistic(output[:, :-1]) - truths, _GAIN_WEIGHT * (output[:, -1] - gains.clip(*_GAINS)).clip(-1, 1)
     slope, gradients = np.column_stack(slopes).astype(np.float32) / len(gains), []
     for layer, activity in zip(layers[:0:-1], inputs[::-1]):
         gradients.append(np.vstack([activity.T @ slope, slope.sum(axis=0)]))

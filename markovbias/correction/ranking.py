@@ -15,7 +15,7 @@ from .ranker import Verdicts
 from .view import Change
 
 _LEAST_CONFIDENCE = 0.15  # of an edit that is offered at all
-_LEAST_ALTERNATIVE = 1e-4
+_LEAST_RUNNER_UP, _LEAST_ALTERNATIVE = 0.02, 1e-4
 _MOST_RISK_IN_DRAFT = 0.2
 
 
@@ -51,6 +51,10 @@ class Ranking:
 
     def changes(self) -> list[Change]:
         return self._as_changes(self.chosen, self.confidence[self.chosen])
+
+    def runners_up(self) -> list[Change]:
+        others = np.setdiff1d(np.flatnonzero(self.confidence >= _LEAST_RUNNER_UP), self.chosen)
+        return self._as_changes(others, self.confidence[others])
 
     def readings(self) -> Iterator[tuple[list[Change], float]]:
         """Every choice of one reading for each token, likeliest first. Rivals share a token by their odds."""

@@ -19,7 +19,7 @@ from .confusions import Confusions
 from .draft import PASSAGE, Draft
 from .features import Evidence, Features
 from .questioning import Answers, Questioner
-from .ranker import Ranker, Verdicts
+from .ranker import Ranker, Verdicts, log_odds
 from .ranking import Ranking
 from .rescorers import Proposer, Rescorer
 from .scan import Scan
@@ -90,10 +90,10 @@ class Rescoring:
             return spread
 
         yield from ((name, evidence.features[name][asked]) for name in _SHARED_FEATURES)
-        log_odds = {name: _log_odds(getattr(first, name)) for name in ("confidence", "rightness", "risk")}
-        yield from ((f"first {name}", values[asked]) for name, values in log_odds.items())
+        logits = {name: log_odds(getattr(first, name)) for name in ("confidence", "rightness", "risk")}
+        yield from ((f"first {name}", values[asked]) for name, values in logits.items())
         yield "first gain", first.gain[asked]
-        yield "first rightness, behind the best", evidence.behind_the_best(log_odds["rightness"])[asked]
+        yield "first rightness, behind the best", evidence.behind_the_best(logits["rightness"])[asked]
 
         following = answers.with_following - answers.of_words
         for column, side in enumerate(("before", "after")):
@@ -131,7 +131,3 @@ def _undecided(ranking: Ranking, draft: Draft) -> Array:
     open_ones = np.flatnonzero(fits & (confidence >= _LEAST_CONFIDENCE) & ~is_settled[first])
     order = open_ones[np.lexsort((-confidence[open_ones], first[open_ones]))]
     return np.sort(order[np.arange(len(order)) - first[order].searchsorted(first[order]) < _MOST_RIVALS])
-
-
-def _log_odds(probability: Array) -> Array:
-    return np.asarray(np.log((probability + 1e-4) / (1 - probability + 1e-4)))

@@ -31,6 +31,7 @@ class Chunk:
     tags: Sequence[Passage] = ()  # the languages that a page says it is in
     passages: Sequence[Passage] = ()  # those that a decoder has found
     advance: Callable[[int], object] = bool  # a slow decoder tells it how many more symbols are done
+    wants_suggestions: bool = False
 
     @property
     def is_last(self) -> bool:

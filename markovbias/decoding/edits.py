@@ -23,6 +23,11 @@ class Edit:
     confidence: float | None
 
 
+@dataclass(slots=True)
+class Suggestion(Edit):
+    """An edit that was considered, and not made. If it changes nothing, its word looks wrong and has no repair."""
+
+
 class Passage(NamedTuple):
     """`input[start:end]` was corrected as this language, or left alone if it is None."""
 
@@ -36,11 +41,13 @@ class Correction:
     """The corrected sequence, and the edits, in order, that turn the input into it.
 
     `passages` say which language each part of a text was taken for. With a model of your own there are none.
+    `suggestions` are there only if the corrector was asked for them.
     """
 
     corrected: Any
     edits: list[Edit]
     passages: list[Passage] = field(default_factory=list, kw_only=True, repr=False, compare=False)
+    suggestions: list[Edit] = field(default_factory=list, kw_only=True, repr=False, compare=False)
 
     @property
     def languages(self) -> dict[str | None, int]:

@@ -8,17 +8,18 @@ from .residues import looks_like_residues
 
 type Format = str
 """One of `READABLE`, or a key of `FOREIGN`."""
-READABLE = ("text", "fasta", "fastq", "table", "alto", "hocr", "arpa", "model")
+PAGE_FORMATS = ("alto", "hocr", "page", "tsv")
+READABLE = ("text", "fasta", "fastq", "table", *PAGE_FORMATS, "arpa", "model")
 
 _SCAN = "run an OCR engine such as Tesseract on it, and pass the text, ALTO or hOCR"
+_TO_PDF_TEXT = "extract its text with `pdftotext FILE.pdf` if it is searchable, or else run an OCR engine on it"
 _TO_FASTA = "convert it to FASTA"
 _TO_CSV = "export it as CSV"
 _TO_TEXT = "save it as plain text"
-_TO_PAGE = "export it as ALTO, hOCR or plain text"
 
 # Each format's name, what to do with such a file, and how it starts.
 _BINARY = {
-    "a PDF document": ("extract its text, as with pdftotext, or run an OCR engine on it", rb"%PDF-\d"),
+    "a PDF document": (_TO_PDF_TEXT, rb"%PDF-\d"),
     "a PNG image": (_SCAN, rb"\x89PNG\r\n"),
     "a JPEG image": (_SCAN, rb"\xff\xd8\xff|\0\0\0\x0cjP  "),
     "a TIFF image": (_SCAN, rb"II[*+]\0|MM\0[*+]"),
@@ -58,15 +59,15 @@ _TEXTUAL = {
     "a dot-bracket file": (_TO_FASTA, r">.*\n[ACGUTacgut]+\n[.()]{4,}"),
     "JSON": ("export it as CSV or plain text", r'(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:\s*[\[{"\dtfn-]|\[\s*\[\s*["\d]'),
     "a GFF annotation": ("pass the sequences as FASTA", r"##gff-version"),
-    "Tesseract's TSV": ("have Tesseract write txt, alto or hocr", r"level\tpage_num\tblock_num\t"),
+    "tsv": ("", r"level\tpage_num\tblock_num\t"),
 }
+METS = "a METS file"
 _BY_ROOT = {
-    "pcgts": ("PAGE XML", _TO_PAGE),
-    "mets": ("a METS file", "pass the pages that it lists"),
+    "mets": (METS, "pass the pages that it lists, or correct one group of them with --file-group"),
     "log": ("an XES event log", _TO_CSV),
     "tei": ("a TEI document", _TO_TEXT),
 }
-OTHER_XML, OTHER_HTML = "XML, but neither ALTO nor hOCR", "HTML with no hOCR classes"
+OTHER_XML, OTHER_HTML = "XML, but not ALTO, hOCR or PAGE XML", "HTML with no hOCR classes"
 FOREIGN = {name: advice for name, (advice, _) in (_BINARY | _TEXTUAL).items() if advice} | dict(_BY_ROOT.values())
 FOREIGN |= {OTHER_XML: "extract its text", OTHER_HTML: "extract its text"}
 """What to do with a file in each format that is known but cannot be used."""
@@ -103,9 +104,9 @@ def recognise(head: bytes, extension: str, is_whole: bool) -> Format:
 
 def _markup(text: str, extension: str) -> Format | None:
     root = match[1].lower() if (match := _ROOT.match(text)) else None
-    if root == "alto":
-        return "alto"
-    if root in ("html", "body", "div") and _HOCR_CLASS.search(text):
+    if root in ("alto", "pcgts"):
+        return "alto" if root == "alto" else "page"
+    if root in ("html", "head", "meta", "title", "body", "div") and _HOCR_CLASS.search(text):
         return "hocr"
     if root == "html":
         return "hocr" if extension == "hocr" or "ocr-system" in text else OTHER_HTML

@@ -125,4 +125,4 @@ def line_records(name: str, line_blocks: Iterable[str], unit: Unit) -> Iterator[
 
 def _is_named_table(source: Source, columns: dict[str, Any]) -> bool:
     """Any table is a log to someone who names its column."""
-    return bool(columns["column"]) and source.format == "Tesseract's TSV"
+    return bool(columns["column"]) and source.format == "tsv"

@@ -29,6 +29,8 @@ _NAMES = {
     "table": "a table",
     "alto": "an ALTO page",
     "hocr": "an hOCR page",
+    "page": "PAGE XML",
+    "tsv": "Tesseract's TSV",
     "arpa": "an ARPA language model",
     "model": "a markovbias model file",
 }

@@ -2,24 +2,24 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ..correction.corrector import Corrector
 from ..correction.experience import Experiences
-from ..formats.sources import opened
+from ..decoding.edits import Edit
 from ..runtime.blocks import reporting
-from ..runtime.errors import require
 from ..runtime.files import PathLike, mode_of
 from ..runtime.workers import Client
-from .mirror import Mirror, PageRecord, digest, locked_mirror, read_journal
-from .pages import MAX_BYTES, Page
-from .survey import Survey
+from .changes import word_changes
+from .digests import digest
+from .mirror import Mirror, PageRecord, locked_mirror, read_journal
+from .pages import Page
+from .survey import Survey, separate_folders
 
-_CONTEXT = 25
 _TOP = 20
 
 
@@ -34,19 +34,14 @@ class CollectionSummary:
     left_over: list[str]  # the outputs of earlier runs that have no readable page now
     n_ignored: int  # files that are hidden, or are no pages
     languages: dict[str | None, int]  # characters in each; those under None were left alone
+    word_changes: list[tuple[str, str, int]]  # each change to whole words, commonest first
+    blank: list[str]  # the pages in which no text was found
     journal: Path
     _recipes: dict[str, str]
 
     def pages(self) -> Iterator[PageRecord]:
         """Each page's edits, read back one page at a time."""
         return _current(self.journal, self._recipes)
-
-
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    recipe: str
-    data: bytes
 
 
 def correct_folder(
@@ -59,78 +54,67 @@ def correct_folder(
     force: bool = False,
     client: Client = None,
 ) -> CollectionSummary:
-    """Learn from every text, ALTO and hOCR file under `folder`, and write each one's correction under `output`.
+    """Learn from every page under `folder`, and write each one's correction under `output`.
 
     A run that was stopped goes on where it was. The pages are done again if any of them, the corrector or `settings`
     has changed. A file in `output` that we did not write, or that was edited since, is kept unless `force` is given.
     The workers of a Dask `client` are sent the pages, so they need not see either folder.
     """
-    source, target = Path(folder).resolve(), Path(output).resolve()
-    require(source.is_dir(), f"{folder} is not a folder")
-    require(
-        not target.is_relative_to(source) and not source.is_relative_to(target),
-        f"the output folder {output} and the input folder {folder} must not lie inside one another",
-    )
-    survey = Survey.of(source, target)
-    require(survey.pages or survey.skipped, f"{folder} holds no .txt, ALTO or hOCR files")
+    source, target = separate_folders(folder, output)
+    return correct_surveyed(corrector, Survey.of(source, target), target, encoding, settings, force, client)
+
+
+def correct_surveyed(
+    corrector: Corrector, survey: Survey, target: Path, encoding: str, settings: str, force: bool, client: Client
+) -> CollectionSummary:
     # Each page is corrected with what all of them teach.
     shared = digest(repr([corrector.fingerprint(), encoding, settings, sorted(survey.pages.values())]).encode())
     recipes = {name: digest(f"{shared} {content}".encode()) for name, content in survey.pages.items()}
-    with locked_mirror(target, (mode_of(source / name) or 0 for name in recipes)) as mirror:
-        waiting = {name: recipe for name, recipe in recipes.items() if not mirror.is_done(name, recipe)}
-        kept, written = [], set[str]()
-        for record, data in _corrected_pages(corrector, source, target, survey, waiting, encoding, client):
+    with locked_mirror(target, survey.mode) as mirror:
+        waiting = [name for name, recipe in recipes.items() if not mirror.is_done(name, recipe)]
+        kept, undone = [], set(waiting)
+        for found, data in corrected_pages(corrector, survey, waiting, encoding, client):
+            name, edited = found.name, [change for change in found.changes if change.edits]
+            record = replace(found, recipe=recipes[name], changes=edited)
             try:
-                if mirror.write(record, data, mode_of(source / record.name), force):
-                    written.add(record.name)
+                survey.require_safe_output(target / name)
+                if mirror.write(record, data, mode_of(survey.paths[name]), force):
+                    undone.remove(name)
                 else:
-                    kept.append(record.name)
+                    kept.append(name)
+            except ValueError as error:
+                survey.skip(name, error)
             except (IsADirectoryError, NotADirectoryError, FileExistsError, PermissionError) as error:
-                survey.skip(record.name, f"its output cannot be written: {error.strerror}")
-        finished = {name: recipe for name, recipe in recipes.items() if name in written or name not in waiting}
+                survey.skip(name, f"its output cannot be written: {error.strerror}")
+        finished = {name: recipe for name, recipe in recipes.items() if name not in undone}
         mirror.compact(finished)
         return _summary(mirror, finished, survey, kept)
 
 
-def _corrected_pages(
-    corrector: Corrector,
-    source: Path,
-    target: Path,
-    survey: Survey,
-    waiting: dict[str, str],
-    encoding: str,
-    client: Client,
+def corrected_pages(
+    corrector: Corrector, survey: Survey, names: Sequence[str], encoding: str, client: Client
 ) -> Iterator[tuple[PageRecord, bytes]]:
-    """The pages that cannot be corrected are added to the survey's skipped ones."""
-
-    def read(name: str) -> bytes:
-        with opened(source / name) as file:
-            data = file.read_bytes(MAX_BYTES)
-        require(digest(data) == survey.pages[name], "it changed during the run; run again")
-        return data
+    """Of these pages, after learning from all. Any that cannot be corrected are added to the survey's skipped ones."""
 
     def texts() -> Iterator[str]:
         with reporting(corrector.progress, len(survey.pages), "learning") as advance:
             for name in survey.pages:
                 with suppress(ValueError, OSError):  # it is named when its turn comes
-                    yield Page(name, encoding, data=read(name)).text
+                    yield Page(name, encoding, data=survey.read(name)).text
                 advance(1)
 
-    def jobs() -> Iterator[_Job]:
-        for name, recipe in waiting.items():
+    def jobs() -> Iterator[tuple[str, bytes]]:
+        for name in names:
             try:
-                place = (target / name).resolve()
-                is_input = place in survey.places or not survey.places.isdisjoint(place.parents)
-                require(not is_input, "its output is a link into the input folder")
-                yield _Job(name, recipe, read(name))
+                yield name, survey.read(name)
             except (ValueError, OSError) as error:
                 survey.skip(name, error)
 
-    if not waiting:
+    if not names:
         return
     with corrector.workers(client) as workers:
         correct = partial(_correct_page, corrector.experience_of(texts(), workers), encoding)
-        with reporting(corrector.progress, len(waiting), "correcting") as advance:
+        with reporting(corrector.progress, len(names), "correcting") as advance:
             for name, result in workers(correct, jobs()):
                 if isinstance(result, ValueError):
                     survey.skip(name, result)
@@ -139,22 +123,23 @@ def _corrected_pages(
                 advance(1)
 
 
+def page_record(name: str, page: Page, corrector: Corrector) -> tuple[PageRecord, list[Edit]]:
+    """Of the edits that are proposed. It has no recipe or output yet."""
+    result, is_blank = page.proposed(corrector), not page.text.strip()
+    changes, languages = list(word_changes(page.text, result, page.place)), [*result.languages.items()]
+    return PageRecord(name, "", "", page.fingerprint(), len(page.text), changes, languages, is_blank), result.edits
+
+
 def _correct_page(
-    collection: Experiences, encoding: str, corrector: Corrector, job: _Job
+    collection: Experiences, encoding: str, corrector: Corrector, job: tuple[str, bytes]
 ) -> tuple[str, tuple[PageRecord, bytes] | ValueError]:
+    name, data = job
     try:
-        page = Page(job.name, encoding, data=job.data)
-        result, data, text = page.correct(corrector.knowing(collection)), page.to_bytes(), page.text
+        record, edits = page_record(name, page := Page(name, encoding, data=data), corrector.knowing(collection))
+        page.apply(edits)
+        return name, (replace(record, output=digest(data := page.to_bytes())), data)
     except ValueError as error:
-        return job.name, ValueError(str(error))
-    shown = [
-        (text[max(e.start - _CONTEXT, 0) : e.start], e.before, e.after, text[e.end : e.end + _CONTEXT], e.confidence)
-        for e in result.edits
-    ]
-    return job.name, (
-        PageRecord(job.name, job.recipe, digest(data), len(text), shown, [*result.languages.items()]),
-        data,
-    )
+        return name, ValueError(str(error))
 
 
 def _current(journal: Path, recipes: dict[str, str]) -> Iterator[PageRecord]:
@@ -163,23 +148,31 @@ def _current(journal: Path, recipes: dict[str, str]) -> Iterator[PageRecord]:
 
 def _summary(mirror: Mirror, finished: dict[str, str], survey: Survey, kept: list[str]) -> CollectionSummary:
     edits, languages, rates = Counter[tuple[str, str]](), Counter[str | None](), {}
+    words, blank = Counter[tuple[str, str]](), list[str]()
     for record in _current(mirror.journal, finished):
         edits.update((before, after) for _, before, after, _, _ in record.edits)
         languages.update(dict(record.languages))
+        words.update((change.before, change.after) for change in record.changes)
         rates[record.name] = record.error_rate
-    commonest = heapq.nsmallest(_TOP, [(*sides, count) for sides, count in edits.items()], lambda e: (-e[2], e))
+        blank += [record.name] * record.is_blank
     worst = heapq.nlargest(_TOP, sorted(rates.items()), key=lambda item: item[1])
     left_over = [name for name in mirror.names() if name not in finished and name not in kept]
     counts = len(rates), edits.total()
     return CollectionSummary(
         *counts,
-        commonest,
+        _commonest_first(edits)[:_TOP],
         worst,
         sorted(survey.skipped),
         kept,
         left_over,
         survey.n_ignored,
         dict(languages.most_common()),
+        _commonest_first(words),
+        sorted(blank),
         mirror.journal,
         finished,
     )
+
+
+def _commonest_first(changes: Counter[tuple[str, str]]) -> list[tuple[str, str, int]]:
+    return sorted(((*sides, count) for sides, count in changes.items()), key=lambda each: (-each[2], each))

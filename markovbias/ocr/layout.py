@@ -1,130 +1,197 @@
 """A page of words in boxes, as text for the corrector, and the way back for its edits."""
 
-import copy
+import math
+import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..decoding.edits import Edit, apply_edits, spliced
+from .boxes import Box, Sheet, direction_of, stretch, union
 
-type Element = Any  # of lxml, which is optional
-type Box = tuple[float, float, float, float]  # left, top, right, bottom
+type Element = Any  # of lxml, which is optional, or a row of a table
 SOFT_HYPHEN = "\u00ad"
 HYPHENS = "-‐¬⸗" + SOFT_HYPHEN
-_LANGUAGE_ATTRIBUTES = "LANG", "language", "lang", "{http://www.w3.org/XML/1998/namespace}lang"
+_UNWRITABLE = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
-class Word:
+class Unit:
+    """A word or a whole line, as the file has it."""
+
     element: Element
     text: str
-    confidence: float  # the engine's, on its own scale; NaN if it gave none
-    continues: bool  # on the next line, by markup rather than by a hyphen in its text
+    confidence: float = math.nan  # the engine's, on its own scale
+    continues: bool = False  # on the next line, by markup rather than by a hyphen in its text
+    resumes: bool = False  # the markup says that it began on the line before
+    is_line: bool = False  # so spaces stay inside it
+    is_verified: bool = False  # by a person
+
+    @property
+    def shown(self) -> str:
+        return self.text + SOFT_HYPHEN * self.continues
+
+
+class Place(NamedTuple):
+    """Where some text is on the page."""
+
+    id: str | None = None
+    box: Box | None = None
+    sheet: Sheet = Sheet()
+
+
+class _Group(NamedTuple):
+    """The units from `first` to `stop` of one line, which `edits` touch or join, and what they then read as."""
+
+    first: int
+    stop: int
+    edits: list[Edit]
+    tokens: list[str]
 
 
 class Layout:
-    """What ALTO and hOCR share. In `text`, a line is a line, and a blank line separates blocks."""
+    """What the formats share. In `text`, a line is a line, and a blank line separates blocks."""
 
-    def __init__(self, root: Element) -> None:
-        self.root = root
-        self._words: list[Word] = []
-        self._starts: list[int] = []
-        parts, length, block = [], 0, None
-        for line, words in self._lines():
-            for place, word in enumerate(words):
-                hyphenated = bool(self._words) and (self._words[-1].continues or self._words[-1].text[-1] in HYPHENS)
-                gap = " " if place else "\n" if line.getparent() is block or hyphenated else "\n\n"
-                parts.append(gap * bool(length) + word.text + SOFT_HYPHEN * word.continues)
-                self._starts.append(length + len(gap) * bool(length))
-                self._words.append(word)
-                length, block = length + len(parts[-1]), line.getparent()
-        self.text = "".join(parts)
-        self.confidences = np.repeat([word.confidence for word in self._words], list(map(len, parts)))
-        self._ids: set[str] | None = None
+    def __init__(self) -> None:
+        self._units, self._starts, self.text = self._read()
+        sizes = np.diff([*self._starts, len(self.text)])
+        self.confidences = np.repeat([unit.confidence for unit in self._units], sizes)
+
+    def _read(self) -> tuple[list[Unit], list[int], str]:
+        every, starts, parts, length, last_block = list[Unit](), list[int](), list[str](), 0, None
+        for block, units in self._lines():
+            for place, unit in enumerate(units):
+                is_hyphenated = bool(every) and every[-1].shown[-1] in HYPHENS
+                gap = "" if not every else " " if place else "\n" if block == last_block or is_hyphenated else "\n\n"
+                is_marked = unit.continues and place == len(units) - 1 and unit.text[-1] not in HYPHENS
+                every.append(unit if is_marked == unit.continues else replace(unit, continues=is_marked))
+                starts.append(length + len(gap))
+                parts.append(gap + every[-1].shown)
+                length, last_block = length + len(parts[-1]), block
+        return every, starts, "".join(parts)
 
     @property
     def tags(self) -> list[tuple[int, int, str]]:
-        parents = {parent: _tag_of(parent) for parent in {word.element.getparent() for word in self._words}}
-        named = [_own_tag(word.element) or parents[word.element.getparent()] for word in self._words]
+        named = [self._language(unit.element) for unit in self._units]
         firsts = [k for k, tag in enumerate(named) if not k or tag != named[k - 1]]
         starts = [*(self._starts[k] for k in firsts), len(self.text)]
         return [(start, end, named[k]) for k, (start, end) in zip(firsts, pairwise(starts)) if named[k]]
 
-    def apply(self, edits: Iterable[Edit]) -> list[Edit]:
-        """Write edits to `text` into the tree, once. Returns those made: none may take a word to another line."""
+    def is_verified(self, start: int, end: int) -> bool:
+        return any(unit.is_verified for unit in self._units[slice(*self._touched(start, end))])
+
+    def place(self, start: int, end: int) -> Place:
+        """Of the part of a span that is on its first line. Inside a unit, the box is an estimate."""
+        end = start + len(self.text[start:end].partition("\n")[0])
+        first, stop = self._touched(start, max(end - 1, start))
+        units, begin = self._units[first:stop], self._starts[first]
+        box, unit = union([self._box(each.element) for each in units]), units[0]
+        if box and len(units) == 1 and " " in unit.text:
+            shares = ((at - begin) / len(unit.shown) for at in (start, end))
+            box = stretch(box, next(shares), next(shares), self._direction(unit))
+        return Place(self._identifier(unit.element), box, self._sheet(unit.element))
+
+    def possible(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Those that the page can take: none may move a word to another line, or leave a line with none."""
         made = [edit for edit in edits if edit.before.count("\n") == edit.after.count("\n")]
-        apply_edits(self.text, made)  # refuses edits that do not fit, before the tree changes
-        for first, stop, group in self._groups(sorted(made, key=lambda edit: (edit.start, edit.end))):
-            words, start = self._words[first:stop], self._starts[first]
-            old = self.text[start : self._starts[stop - 1] + len(words[-1].text) + words[-1].continues]
-            new = spliced(old, group, start)
-            tokens = (new.replace(SOFT_HYPHEN, "") if words[-1].continues else new).split()
-            if tokens or not (words[-1].continues or self._is_whole_line(start, start + len(old))):
-                self._rewrite(words, tokens)
-            else:  # a line must keep a word
-                made = [edit for edit in made if not start <= edit.start < start + len(old)]
-        self._finish()
+        apply_edits(self.text, made)  # refuses edits that do not fit
+        made = sorted(made if self._units else [], key=lambda edit: (edit.start, edit.end))
+        while refused := {id(edit) for group in self._groups(made) if not self._fits(group) for edit in group.edits}:
+            made = [edit for edit in made if id(edit) not in refused]
         return made
 
-    def _is_whole_line(self, start: int, end: int) -> bool:
-        return self.text[start - 1 : start] != " " and self.text[end : end + 1] != " "
+    def apply(self, edits: list[Edit]) -> str:
+        """Write `possible` edits into the page, once. Returns what it then reads as."""
+        for first, stop, _, tokens in self._groups(edits):
+            self._rewrite(self._units[first:stop], tokens)
+        self._finish()
+        return self._read()[2]
 
-    def _groups(self, edits: list[Edit]) -> list[tuple[int, int, list[Edit]]]:
-        """The runs of words that edits touch or join, each within one line."""
-        groups: list[tuple[int, int, list[Edit]]] = []
+    def _touched(self, start: int, end: int) -> tuple[int, int]:
+        return max(bisect_right(self._starts, start) - 1, 0), bisect_right(self._starts, end)
+
+    def _end(self, number: int) -> int:
+        return self._starts[number] + len(self._units[number].shown)
+
+    def _groups(self, edits: list[Edit]) -> Iterator[_Group]:
+        runs: list[tuple[int, int, list[tuple[Edit, Edit]]]] = []
         for whole in edits:
-            start = whole.start
-            for before, after in zip(whole.before.split("\n"), whole.after.split("\n")):
-                edit, start = Edit(start, start + len(before), before, after, None), start + len(before) + 1
-                first, stop = bisect_right(self._starts, edit.start) - 1, bisect_right(self._starts, edit.end)
-                if before == after:
-                    continue
-                if groups and first < groups[-1][1]:
-                    groups[-1] = groups[-1][0], stop, [*groups[-1][2], edit]
+            for edit in _line_by_line(whole):
+                first, stop = self._touched(edit.start, edit.end)
+                if not edit.after.strip():  # a word may vanish, and a neighbour is then needed to close the gap
+                    first -= first > 0 and edit.start == self._starts[first] and self.text[edit.start - 1] == " "
+                    stop += edit.end == self._end(stop - 1) and self.text[edit.end : edit.end + 1] == " "
+                if runs and first < runs[-1][1]:
+                    runs[-1] = runs[-1][0], max(stop, runs[-1][1]), [*runs[-1][2], (whole, edit)]
                 else:
-                    groups.append((first, stop, [edit]))
-        return groups
+                    runs.append((first, stop, [(whole, edit)]))
+        for first, stop, members in runs:
+            start, end = self._starts[first], self._end(stop - 1)
+            new = spliced(self.text[start:end], [edit for _, edit in members], start)
+            tokens = (new.replace(SOFT_HYPHEN, "") if self._units[stop - 1].continues else new).split()
+            is_inside = all(edit.end <= end for _, edit in members)  # and not on a blank line
+            yield _Group(first, stop, [whole for whole, _ in members], tokens if is_inside else [])
 
-    def _rewrite(self, words: list[Word], tokens: list[str]) -> None:
-        if len(tokens) == len(words):
-            for word, token in zip(words, tokens):
-                if token != word.text:
-                    self._set_text(word.element, token, word.text)
-            return
-        # A stray word that is simply gone gives its box to no one.
-        if len(tokens) == len(words) - 1 and tokens in ([w.text for w in words[1:]], [w.text for w in words[:-1]]):
-            self._remove(words[0 if tokens == [word.text for word in words[1:]] else -1].element)
-            return
-        boxes = [self._box(word.element) for word in words]
-        elements = [words[0].element]
-        self._take_over_end(words[0].element, words[-1].element)
-        for word in words[1:] if tokens else words:
-            self._remove(word.element)
+    def _fits(self, group: _Group) -> bool:
+        first, last = self._units[group.first], self._units[group.stop - 1]
+        is_both_parts = first.resumes and last.continues and first is not last and len(group.tokens) == 1
+        return bool(group.tokens) and not is_both_parts and not _UNWRITABLE.search("".join(group.tokens))
+
+    def _rewrite(self, units: list[Unit], tokens: list[str]) -> None:
+        while min(len(units), len(tokens)) > 1 and units[0].text == tokens[0]:
+            units, tokens = units[1:], tokens[1:]
+        while min(len(units), len(tokens)) > 1 and units[-1].text == tokens[-1]:
+            units, tokens = units[:-1], tokens[:-1]
+        texts = [unit.text for unit in units]
+        if any(unit.is_line or " " in unit.text for unit in units):
+            tokens = [" ".join(tokens)]
+        if len(tokens) == len(units):
+            for unit, token in zip(units, tokens):
+                if token != unit.text:
+                    self._set_text(unit.element, [token], 0, unit.text)
+        elif tokens == texts[1:] and not units[0].resumes:  # a stray word that is simply gone gives its box to no one
+            self._remove(units[0].element, units[1].element)
+        elif tokens == texts[:-1] and not units[-1].continues:
+            self._remove(units[-1].element, units[-2].element)
+        else:
+            self._regroup(units, tokens)
+
+    def _regroup(self, units: list[Unit], tokens: list[str]) -> None:
+        """Join the units, and split the result. The box is shared out by length."""
+        box, direction = union([self._box(unit.element) for unit in units]), self._direction(units[0])
+        elements, length, at = [units[0].element], len(" ".join(tokens)), 0
+        for unit in units[1:]:
+            self._absorb(elements[0], unit.element)
         for _ in tokens[1:]:
-            elements.append(copy.deepcopy(elements[-1]))
-            self._insert_after(elements[-2], elements[-1])
-        reading = " ".join(word.text for word in words)
-        for element, token, box in zip(elements, tokens, _shared_out(boxes, tokens)):
-            self._set_text(element, token, reading if element is elements[0] else None)
+            elements.append(self._copy_after(elements[-1]))
+        for which, (element, token) in enumerate(zip(elements, tokens)):
+            self._set_text(element, tokens, which, None if which else " ".join(unit.text for unit in units))
             if box:
-                self._set_box(element, box)
+                self._set_box(element, stretch(box, at / length, (at + len(token)) / length, direction))
+            at += len(token) + 1
 
-    def _rename(self, element: Element, attribute: str) -> None:
-        """Give a copied element an identifier of its own."""
-        if (name := element.get(attribute)) is not None:
-            self._ids = self._ids or {each.get(attribute) for each in self.root.iter("*")}
-            number = 1
-            while f"{name}_{number}" in self._ids:
-                number += 1
-            self._ids.add(f"{name}_{number}")
-            element.set(attribute, f"{name}_{number}")
-
-    def _lines(self) -> Iterator[tuple[Element, list[Word]]]:
+    def to_bytes(self) -> bytes:
         raise NotImplementedError
+
+    def _lines(self) -> Iterator[tuple[object, Sequence[Unit]]]:
+        """In reading order, each with its block."""
+        raise NotImplementedError
+
+    def _language(self, element: Element) -> str:
+        return ""
+
+    def _identifier(self, element: Element) -> str | None:
+        raise NotImplementedError
+
+    def _sheet(self, element: Element) -> Sheet:
+        raise NotImplementedError
+
+    def _direction(self, unit: Unit) -> int:
+        return direction_of(unit.text)
 
     def _box(self, element: Element) -> Box | None:
         raise NotImplementedError
@@ -132,63 +199,26 @@ class Layout:
     def _set_box(self, element: Element, box: Box) -> None:
         raise NotImplementedError
 
-    def _set_text(self, element: Element, text: str, reading: str | None) -> None:
-        """Also drop the per-character data, and keep the engine's `reading` where the format has a place for it."""
+    def _set_text(self, element: Element, tokens: list[str], which: int, reading: str | None) -> None:
+        """What the element holds now reads as the tokens, of which it keeps one. `reading` was the engine's."""
         raise NotImplementedError
 
-    def _remove(self, element: Element) -> None:
+    def _remove(self, element: Element, neighbour: Element) -> None:
         raise NotImplementedError
 
-    def _insert_after(self, element: Element, new: Element) -> None:
-        """`new` is a copy of `element`, and becomes its second part."""
+    def _absorb(self, element: Element, following: Element) -> None:
         raise NotImplementedError
 
-    def _take_over_end(self, element: Element, last: Element) -> None:
-        """`element` is about to absorb the words up to `last`."""
+    def _copy_after(self, element: Element) -> Element:
+        raise NotImplementedError
 
     def _finish(self) -> None:
-        """Bring up to date whatever depends on several words."""
+        """Bring up to date whatever depends on several units, and record that we ran."""
 
 
-def _own_tag(element: Element) -> str:
-    return next(filter(None, map(element.get, _LANGUAGE_ATTRIBUTES)), "")
-
-
-def _tag_of(element: Element) -> str:
-    """Engines mark the root as English whatever the page is in, so that says nothing."""
-    return next(filter(None, map(_own_tag, [element, *element.iterancestors()][:-1])), "")
-
-
-def _shared_out(boxes: list[Box | None], tokens: list[str]) -> Iterator[Box | None]:
-    """Divide the union of the boxes among the tokens, by their lengths."""
-    if None in boxes:
-        yield from [None] * len(tokens)
-        return
-    corners = np.array(boxes)
-    (left, top), (right, bottom) = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
-    whole_units = np.all(corners == corners.round())
-    length, at = len(" ".join(tokens)), 0
-    for token in tokens:
-        begin, end = (left + (right - left) * place / length for place in (at, at + len(token)))
-        yield (round(begin) if whole_units else begin), top, (round(end) if whole_units else end), bottom
-        at += len(token) + 1
-
-
-def number(text: str | None) -> float:
-    try:
-        return float(text or "nan")
-    except ValueError:
-        return np.nan
-
-
-def numeral(value: float) -> str:
-    return f"{value:.4f}".rstrip("0").rstrip(".")
-
-
-def detach(element: Element) -> None:
-    """Remove an element. The text after it takes the place of the white space before it."""
-    parent, previous = element.getparent(), element.getprevious()
-    holder, place = (parent, "text") if previous is None else (previous, "tail")
-    before = getattr(holder, place) or ""
-    setattr(holder, place, (before if before.strip() else "") + (element.tail or ""))
-    parent.remove(element)
+def _line_by_line(whole: Edit) -> Iterator[Edit]:
+    start = whole.start
+    for before, after in zip(whole.before.split("\n"), whole.after.split("\n")):
+        if before != after:
+            yield Edit(start, start + len(before), before, after, None)
+        start += len(before) + 1

@@ -5,16 +5,17 @@ Everything goes by content. A record is written before its page, so that a page 
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from hashlib import blake2b
 from pathlib import Path
 
 lazy from filelock import FileLock, Timeout
 
 from ..formats.sources import opened
 from ..runtime.files import TEMPORARY_SUFFIX, mode_of, write_bytes, writing
+from .changes import WordChange
+from .digests import digest
 from .pages import MAX_BYTES
 
 JOURNAL, LOCK = ".markovbias-journal.jsonl", ".markovbias-lock"
@@ -25,19 +26,28 @@ class PageRecord:
     name: str
     recipe: str  # a digest of all that the output depends on: the page, its collection, the models and the options
     output: str  # a digest of what was written
-    n_characters: int
-    edits: list[tuple[str, str, str, str, float | None]]  # what precedes, before, after, what follows, confidence
+    digest: str = ""  # the page's `fingerprint`
+    n_characters: int = 0
+    changes: Sequence[WordChange] = ()
     languages: Sequence[tuple[str | None, int]] = ()  # each with its characters; None was left alone
+    is_blank: bool = False
+
+    @property
+    def edits(self) -> list[tuple[str, str, str, str, float | None]]:
+        """What precedes each, its text before and after, what follows, and its confidence."""
+        found = []
+        for change in self.changes:
+            line, offset = change.left + change.before + change.right, change.start - len(change.left)
+            for edit in change.edits:
+                left, right = line[: edit.start - offset], line[edit.end - offset :]
+                found.append((left, edit.before, edit.after, right, edit.confidence))
+        return found
 
     @property
     def error_rate(self) -> float:
         """The share of characters that were found to be wrong. Errors that were not found come on top."""
         found = sum(max(len(before), len(after)) * (confidence or 1) for _, before, after, _, confidence in self.edits)
         return found / max(self.n_characters, 1)
-
-
-def digest(data: bytes) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
 
 
 class Mirror:
@@ -97,7 +107,7 @@ class Mirror:
 
 
 @contextmanager
-def locked_mirror(folder: Path, modes: Iterable[int]) -> Iterator[Mirror]:
+def locked_mirror(folder: Path, mode: int) -> Iterator[Mirror]:
     """The system lets go of the lock if the run is killed."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK, timeout=0)
@@ -106,10 +116,7 @@ def locked_mirror(folder: Path, modes: Iterable[int]) -> Iterator[Mirror]:
     except Timeout:
         raise ValueError(f"another run is writing to {folder}; wait for it, or choose another folder") from None
     try:
-        strictest = 0o666
-        for mode in modes:
-            strictest &= mode
-        yield Mirror(folder, strictest | 0o600)
+        yield Mirror(folder, mode)
     finally:
         lock.release()
 
@@ -117,10 +124,11 @@ def locked_mirror(folder: Path, modes: Iterable[int]) -> Iterator[Mirror]:
 def read_journal(journal: Path) -> Iterator[PageRecord]:
     with suppress(FileNotFoundError), journal.open(encoding="ascii", errors="replace") as lines:
         for line in lines:
-            with suppress(ValueError, TypeError):
-                yield PageRecord(**json.loads(line))
+            with suppress(ValueError, TypeError, KeyError):
+                fields = json.loads(line)
+                yield PageRecord(**fields | {"changes": list(map(WordChange.from_json, fields["changes"]))})
 
 
 def _line(record: PageRecord) -> str:
     """Each record starts a line, in case the last run was cut off in the middle of one."""
-    return "\n" + json.dumps(vars(record))
+    return "\n" + json.dumps(vars(record) | {"changes": [change.to_json() for change in record.changes]})

@@ -1,10 +1,8 @@
 """A stream of corrections, written for people and for tools. Each writer holds one piece or one line at a time."""
 
 import html
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from ..decoding.edits import Correction, Edit
@@ -18,6 +16,7 @@ if TYPE_CHECKING:
 type Writer = Callable[[Iterable[Correction], str], Iterator[str]]
 """Takes the pieces that `Corrector.correct_stream` yields, and the document's name."""
 
+_MOST_LISTED = 20
 _PAGE_START = """<!doctype html>
 <html>
 <meta name="viewport" content="width=device-width">
@@ -47,17 +46,6 @@ ins {{ background: #40c06055; text-decoration: none }}
 
 def as_text(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     return (piece.corrected for piece in pieces)
-
-
-def as_jsonl(pieces: Iterable[Correction], name: str) -> Iterator[str]:
-    """An object for each edit, with its line and column in the input, both from 1."""
-    line = column = 1
-    for part in _parts(pieces):
-        if isinstance(part, Edit):
-            yield json.dumps(asdict(part) | {"line": line, "column": column}) + "\n"
-        original = part.before if isinstance(part, Edit) else part
-        line += original.count("\n")
-        column = len(original) - original.rfind("\n") if "\n" in original else column + len(original)
 
 
 def as_html(pieces: Iterable[Correction], name: str) -> Iterator[str]:
@@ -98,8 +86,11 @@ def collection_text(summary: CollectionSummary) -> Iterator[str]:
     yield f"{_totals(summary)}\n" + f"{languages_line(summary.languages)}\n" * bool(summary.languages)
     for title, names in _named(summary).items():
         yield from [f"\n{title}:\n", *(f"  {printable(name)}\n" for name in names)] * bool(names)
-    yield "\nCommonest edits:\n"
-    yield from (f"{count:9,}  {before!r} -> {after!r}\n" for before, after, count in summary.commonest_edits)
+    for title, changes in _changes(summary).items():
+        yield f"\n{title}:\n" * bool(changes)
+        yield from (f"{count:9,}  {before!r} -> {after!r}\n" for before, after, count in changes[:_MOST_LISTED])
+        if len(changes) > _MOST_LISTED:
+            yield f"{'':11}and {len(changes) - _MOST_LISTED:,} more; --format html lists all\n"
     yield "\nPages with the most errors found:\n"
     yield from (f"{rate:9.2%}  {printable(name)}\n" for name, rate in summary.worst_pages)
 
@@ -109,9 +100,10 @@ def collection_html(summary: CollectionSummary, name: str) -> Iterator[str]:
     yield f"<p>{_totals(summary)}</p>\n" + f"<p>{languages_line(summary.languages)}</p>\n" * bool(summary.languages)
     tables: dict[str, list[tuple[str, ...]]] = {
         **{title: [(_escaped(printable(name)),) for name in names] for title, names in _named(summary).items()},
-        "Commonest edits": [
-            (f"{count:,}", _marked(before, after, None)) for before, after, count in summary.commonest_edits
-        ],
+        **{
+            title: [(f"{count:,}", _marked(before, after, None)) for before, after, count in changes]
+            for title, changes in _changes(summary).items()
+        },
         "Pages with the most errors found": [
             (f"{rate:.2%}", _escaped(printable(page))) for page, rate in summary.worst_pages
         ],
@@ -137,8 +129,18 @@ def _totals(summary: CollectionSummary) -> str:
 def _named(summary: CollectionSummary) -> dict[str, list[str]]:
     return {
         "Skipped": summary.skipped,
+        "No text was found in": summary.blank,
         "Kept, since they are not ours or were edited": summary.kept,
         "Left over from earlier runs, with no readable page now": summary.left_over,
+    }
+
+
+def _changes(summary: CollectionSummary) -> dict[str, list[tuple[str, str, int]]]:
+    """A name is the likeliest right word to be changed, and the worst."""
+    return {
+        "Commonest edits": summary.commonest_edits,
+        "Changes to words with a capital": [each for each in summary.word_changes if each[0] != each[0].lower()],
+        "Changes to other words": [each for each in summary.word_changes if each[0] == each[0].lower()],
     }
 
 
@@ -153,7 +155,7 @@ def as_diff(pieces: Iterable[Correction], name: str) -> Iterator[str]:
     return unified_diff(((_lines(old), _lines(new)) for old, new in _line_groups(pieces)), name)
 
 
-WRITERS: dict[str, Writer] = {"text": as_text, "diff": as_diff, "jsonl": as_jsonl, "html": as_html}
+WRITERS: dict[str, Writer] = {"text": as_text, "diff": as_diff, "html": as_html}
 
 
 def _parts(pieces: Iterable[Correction]) -> Iterator[str | Edit]:
