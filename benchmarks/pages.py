@@ -1,7 +1,6 @@
 """Pages read by a real engine. Needs Debian's tesseract-ocr, fonts-liberation and fonts-dejavu-core."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -108,7 +107,8 @@ def _cost(paths: list[Path], folder: Path) -> Iterator[Row]:
     for n_pages in 50, 5000:
         (source := folder / f"in{n_pages}").mkdir()
         for n in range(n_pages):
-            shutil.copy(paths[n % len(paths)], source / f"{n}.xml")
+            numbered = paths[n % len(paths)].read_text().replace('CONTENT="', f'CONTENT="{n} ', 1)  # so it is no copy
+            (source / f"{n}.xml").write_text(numbered)
         runs.append(
             run_process([sys.executable, "-m", "markovbias", "correct", str(source), "--output-dir", f"{source}.out"])
         )

@@ -307,6 +307,20 @@ def test_page_xml_is_read_in_its_reading_order_and_keeps_the_engines_reading():
     assert len(tree(page(LINES, 2013), ("tbe", "the")).find(".//*[@id='w0_4']").findall("{*}TextEquiv")) == 1
 
 
+def test_characters_go_to_the_boxes_that_they_came_from():
+    chars = tree(hocr_by_character(["concem"]), ("m", "rn")).xpath("//*[@class = 'ocrx_cinfo']/text()")
+    assert chars == [*"conce", "rn"]
+    content = re.sub(r'g(\d)">', lambda m: f'{m[0]}<Coords points="{m[1]}0,0 {m[1]}9,9"/>', page(["ofthe"]))
+    boxes = tree(content, ("ft", "f t")).xpath("//*[local-name() = 'Word']/*/@points")
+    assert boxes == ["0,0 19,0 19,9 0,9", "20,0 49,0 49,9 20,9"]
+
+
+def test_a_table_that_was_saved_again_is_refused():
+    for content in tsv(LINES).replace("\t", ","), f"My page\n{tsv(LINES)}", tsv(LINES).upper():
+        with pytest.raises(ValueError, match="header of Tesseract's TSV"):
+            opened(content)
+
+
 def test_transkribus_tags_stay_on_their_words():
     content = page_by_line(["tlie rnan Smith"]).replace('id="l0"', 'id="l0" custom="person {offset:10; length:5;}"')
     assert tree(content, ("tlie", "the"), ("rn", "m")).xpath("//@custom") == ["person {offset:8; length:5;}"]
@@ -351,7 +365,7 @@ def test_one_group_of_a_workspace_is_corrected_into_a_new_one(run):
     groups = pointers = ""
     for name in "GT", "OCR":
         Path("ws", name).mkdir(parents=True)
-        Path("ws", name, f"{name}_1.xml").write_text(page(LINES))
+        Path("ws", name, f"{name}_1.xml").write_text(page(LINES).replace("<PcGts", f'<PcGts pcGtsId="{name}_1"'))
         groups += (
             f'<fileGrp USE="{name}"><file ID="{name}_1"><FLocat xlink:href="{name}/{name}_1.xml"/></file></fileGrp>'
         )
@@ -368,4 +382,5 @@ def test_one_group_of_a_workspace_is_corrected_into_a_new_one(run):
     assert run("correct", mets, "--file-group", "OCR", "--output-group", "COR")[0] == 0 and mets.read_bytes() == first
     assert etree.parse(mets).xpath("//@FILEID") == ["GT_1", "OCR_1", "COR_0001"] and b'"COR/COR_1.xml"' in first
     assert [mb.Page(f"ws/{name}/{name}_1.xml").text for name in ("GT", "OCR", "COR")] == [TEXT, TEXT, FIXED]
+    assert 'pcGtsId="COR_0001"' in Path("ws/COR/COR_1.xml").read_text()
     assert run("evaluate", "--noisy", "ws/OCR", "--clean", "ws/COR")[0] == 0

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from test_collection import contents
 from test_ocr_quality import CLEAN, NOISY
 from test_page_formats import FIXED, LINES, TEXT, WRITERS, alto
@@ -105,6 +106,8 @@ def test_decisions_override_the_edits_and_teach(run, pages):
     reviewed = FIXED.replace("came", "carne").replace("morning", "mourn ing")
     run("apply", "in", "edits.jsonl", "anna.json", "ben.json", "--output-dir", "out")
     assert {mb.Page(path).text for path in Path("out/sub").iterdir()} == {reviewed}
+    assert "kept sub/alto" in run("correct", "in", "--output-dir", "out")[2]
+    Path("anna.json").write_text(json.dumps(json.loads(Path("anna.json").read_text()), sort_keys=True, indent=2))
     run("apply", "in", "anna.json", "--output-dir", "out")
     assert mb.Page("out/sub/alto").text == TEXT.replace("tbey", "they")
 
@@ -127,6 +130,25 @@ def test_decisions_override_the_edits_and_teach(run, pages):
     assert "characters of en" in repr(both := mb.load("both.npz")) and "carne" in mb.correct(TEXT, both).corrected
 
 
+def test_a_word_can_be_deleted(run):
+    Path("scan.txt").write_text(TEXT)
+    run("review", "scan.txt", "-o", "review.html")
+    save_decisions("decisions.json", "review.html", {"tbey": ""})
+    assert run("apply", "scan.txt", "decisions.json")[1] == TEXT.replace("tbey ", "")
+
+
+def test_copies_of_a_page_teach_nothing_more():
+    page = NOISY[0][:2000]
+    once, thrice = (mb.Corrector().adapted_to(pages) for pages in ([page], [page, page, page + "\n"]))
+    assert once.correct(page).corrected == thrice.correct(page).corrected
+
+
+def test_one_scan_is_not_taken_for_every_page(run, pages):
+    Image.new("L", (500, 40)).save("alto.png")
+    error = run("review", "in", "--images", "alto.png", "-o", "review.html")[2]
+    assert "no pictures for sub/hocr:" in error and "no pictures for sub/alto:" not in error
+
+
 def test_decisions_shift_the_confidence_in_their_kind_of_change():
     def confidence(word, others):
         decisions = [Decision("It was ", b, " there.", a, word(b, a), [(a, 0.7)]) for b, a in others]
@@ -146,6 +168,7 @@ def test_bad_decisions_are_refused_with_nothing_written(run, pages):
     good = Path("good.json").read_text()
     bad = {
         "whole file": good[:-40],
+        "is empty": "",
         "damaged": good.replace('"start": ', '"start": "", "x": '),
         "later version": good.replace('"version": 1', '"version": 2'),
         "decisions": '{"name": "other", "version": 1}',

@@ -95,7 +95,7 @@ def docx():
         (docx(), "Word document"),
         (b"# STOCKHOLM 1.0\nseq1 ACGU\n//\n", "Stockholm"),
         (b'<?xml version="1.0"?>\n<log xes.version="1.0"><trace/></log>', "XES"),
-        (b"level\tpage_num\tblock_num\tpar_num\ttext\n1\t1\t0\t0\t\n", "Tesseract's TSV has 12 columns"),
+        (b"level\tpage_num\tblock_num\tpar_num\ttext\n1\t1\t0\t0\t\n", "header of Tesseract's TSV"),
         (ARPA.encode(), "ARPA"),
     ],
 )

@@ -158,7 +158,7 @@ def require_outside(output: str | None, folder: str, output_dir: str | None = No
 def fail_for(skipped: list[str], kept: list[str]) -> None:
     for line in *(f"skipped {reason}" for reason in skipped), *(f"kept {name}" for name in kept):
         say(line)
-    require(not kept, f"{len(kept):,} of the outputs are not ours, or were edited; --force overwrites them")
+    require(not kept, f"{len(kept):,} of the outputs are not ours, or were edited or reviewed; --force overwrites them")
     require(not skipped, f"{len(skipped):,} of the pages could not be read")
 
 

@@ -36,7 +36,7 @@ def add_commands(commands: Commands) -> None:
 
 def review(args: Args) -> None:
     """Write one HTML file in which anyone can accept, reject or retype the corrections."""
-    path, scans, survey = Path(args.file), args.images and Scans(args.images), Survey()
+    path, scans, survey = Path(args.file), args.images and Scans(args.images, not Path(args.file).is_dir()), Survey()
     if args.edits:
         taken = {Path(each).resolve() for each in (args.file, args.output) if each}
         require(Path(args.edits).resolve() not in taken, f"--edits {args.edits} is also the input or the output")

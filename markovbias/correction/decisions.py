@@ -126,7 +126,7 @@ def _memory(by_language: dict[str, list[Decision]]) -> Memory:
         before: after
         for language, own in by_language.items()
         for before, after in _of_non_words(own, language)
-        if len(readings[before]) == 1 and (before, after) not in rejected
+        if after and len(readings[before]) == 1 and (before, after) not in rejected
     }
     return Memory(frozenset(rejected), repairs, " ".join(each.after for each in every))
 

@@ -65,13 +65,18 @@ def cut_into_chunks(pieces: Iterable[Any], size: int = CHUNK) -> Iterator[Chunk]
 
 
 def in_content_order(documents: Iterable[str]) -> Iterator[str]:
-    """Documents in an order that depends only on what they say. A large collection waits in a temporary file."""
+    """Documents in an order that depends only on what they say. A large collection waits in a temporary file.
+
+    Copies come once, since a page that is there in three formats would make its errors look like its words.
+    """
     with SpooledTemporaryFile(2**24) as spool:
-        places = []
+        places = dict[bytes, tuple[bytes, int, int]]()
         for document in documents:
             data = document.encode("utf-8", "surrogatepass")
-            places.append((blake2b(data, digest_size=8).digest(), spool.tell(), spool.write(data)))
-        for _, start, size in sorted(places):
+            words, exact = (blake2b(each, digest_size=16).digest() for each in (b" ".join(data.split()), data))
+            if words not in places or exact < places[words][0]:
+                places[words] = exact, spool.tell(), spool.write(data)
+        for _, start, size in sorted(places.values()):
             spool.seek(start)
             yield spool.read(size).decode("utf-8", "surrogatepass")
 

@@ -59,7 +59,7 @@ _TEXTUAL = {
     "a dot-bracket file": (_TO_FASTA, r">.*\n[ACGUTacgut]+\n[.()]{4,}"),
     "JSON": ("export it as CSV or plain text", r'(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:\s*[\[{"\dtfn-]|\[\s*\[\s*["\d]'),
     "a GFF annotation": ("pass the sequences as FASTA", r"##gff-version"),
-    "tsv": ("", r"level\tpage_num\tblock_num\t"),
+    "tsv": ("", r'(?i)(?:.*\n){0,4}?(?=.*(?:^|[\t,;"])page_num["\t,;\n])(?=.*[\t,;"]block_num["\t,;\n])'),
 }
 METS = "a METS file"
 _BY_ROOT = {

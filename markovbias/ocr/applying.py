@@ -7,7 +7,7 @@ from ..runtime.errors import naming, require
 from ..runtime.files import PathLike, mode_of
 from .digests import digest
 from .edit_files import EditFiles, PageEdits
-from .mirror import PageRecord, locked_mirror
+from .mirror import APPLIED, PageRecord, locked_mirror
 from .pages import Page
 from .survey import Survey, separate_folders
 
@@ -42,9 +42,7 @@ def apply_to_folder(
             try:
                 survey.require_safe_output(target / name)
                 data = edited(name)[0].to_bytes()
-                if not mirror.write(
-                    PageRecord(name, "applied", digest(data)), data, mode_of(survey.paths[name]), force
-                ):
+                if not mirror.write(PageRecord(name, APPLIED, digest(data)), data, mode_of(survey.paths[name]), force):
                     kept.append(name)
             except (ValueError, OSError) as error:
                 survey.skip(name, error)

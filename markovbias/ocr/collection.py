@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -65,8 +65,16 @@ def correct_folder(
 
 
 def correct_surveyed(
-    corrector: Corrector, survey: Survey, target: Path, encoding: str, settings: str, force: bool, client: Client
+    corrector: Corrector,
+    survey: Survey,
+    target: Path,
+    encoding: str,
+    settings: str,
+    force: bool,
+    client: Client,
+    finish: Callable[[str, bytes], bytes] = lambda name, data: data,
 ) -> CollectionSummary:
+    """`finish` has the last word on each page's content."""
     # Each page is corrected with what all of them teach.
     shared = digest(repr([corrector.fingerprint(), encoding, settings, sorted(survey.pages.values())]).encode())
     recipes = {name: digest(f"{shared} {content}".encode()) for name, content in survey.pages.items()}
@@ -75,7 +83,8 @@ def correct_surveyed(
         kept, undone = [], set(waiting)
         for found, data in corrected_pages(corrector, survey, waiting, encoding, client):
             name, edited = found.name, [change for change in found.changes if change.edits]
-            record = replace(found, recipe=recipes[name], changes=edited)
+            data = finish(name, data)
+            record = replace(found, recipe=recipes[name], output=digest(data), changes=edited)
             try:
                 survey.require_safe_output(target / name)
                 if mirror.write(record, data, mode_of(survey.paths[name]), force):
@@ -137,7 +146,7 @@ def _correct_page(
     try:
         record, edits = page_record(name, page := Page(name, encoding, data=data), corrector.knowing(collection))
         page.apply(edits)
-        return name, (replace(record, output=digest(data := page.to_bytes())), data)
+        return name, (record, page.to_bytes())
     except ValueError as error:
         return name, ValueError(str(error))
 

@@ -20,7 +20,7 @@ _KINDS = "TIFF", "PNG", "JPEG", "JPEG2000", "WEBP", "PPM", "BMP", "GIF"
 class Scans:
     """A page's scan is the image in the folder that has the page's own stem, or else the name that the page gives."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_for_one_page: bool) -> None:
         self._images = import_extra("PIL.Image", "ocr")
         require(folder.exists(), f"there is no {folder}")
         readable = {suffix for suffix, kind in self._images.registered_extensions().items() if kind in _KINDS}
@@ -29,6 +29,7 @@ class Scans:
             if path.suffix.lower() in readable:
                 self._by_stem[path.stem].append(path)
         require(self._by_stem, f"{folder} holds no images")
+        self._is_given = is_for_one_page and not folder.is_dir()
         self._opened = lru_cache(1)(self._open)
         self.missing: dict[str, str] = {}  # why each page has no pictures
 
@@ -61,7 +62,7 @@ class Scans:
         page = Path(unpacked_name(name))
         stems = page.stem, page.name.partition(".")[0], PureWindowsPath(named).stem
         found = next(filter(None, map(self._by_stem.get, stems)), [])
-        if not self._folder.is_dir():
+        if self._is_given:
             return self._folder
         found = [path for path in found if path.parent == self._folder / page.parent] or found
         require(found, f"no image is named like it{f', or {named}' * bool(named)}")

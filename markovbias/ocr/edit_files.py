@@ -1,9 +1,11 @@
 """Edits as data: the JSONL that `correct` writes, and the decisions that a review saves."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from ..correction.decisions import Decision
@@ -43,9 +45,14 @@ class PageEdits:
         spans = [(start, start + len(each.before), each) for start, (each, _) in self.decided.items()]
         is_decided = {at for start, end, _ in spans for at in range(start, end + 1)}
         kept = [edit for edit in self.listed.values() if not {edit.start, edit.end} <= is_decided]
-        return kept + [
-            Edit(start, end, each.before, each.after, None) for start, end, each in spans if each.after != each.before
-        ]
+        return kept + [_edit_of(start, each) for start, _, each in spans if each.after != each.before]
+
+
+def _edit_of(start: int, decision: Decision) -> Edit:
+    """A word that is deleted takes a space with it."""
+    left, before, right, _, after, _ = decision
+    before += " " * (not after and right.startswith(" ") and not left[-1:].strip())
+    return Edit(start, start + len(before), before, after, None)
 
 
 @dataclass
@@ -59,9 +66,11 @@ class EditFiles:
     def read(paths: Iterable[PathLike], only_decisions: bool = False) -> EditFiles:
         files = EditFiles()
         for path in paths:
+            require(not Path(path).is_dir(), f"{path} is a folder; name the pages first, and then the files of edits")
             with opened(path) as source:
                 name, text = source.name, "".join(source.line_blocks()) if source.format in ("JSON", "text") else "?"
-            if f'"{DECISIONS_FORMAT}"' in text[:200] and not text.startswith('{"start"'):
+                require(text.strip() or source.extension == "jsonl", f"{name} is empty")
+            if re.search(rf'"format"\s*:\s*"{DECISIONS_FORMAT}"', text):
                 files._add_decisions(name, text)
                 continue
             require(not only_decisions, f"{name} is not a file of decisions, such as the review page saves")

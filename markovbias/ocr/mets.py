@@ -1,6 +1,7 @@
 """Correcting one file group of a METS workspace, such as OCR-D keeps, into a new group."""
 
 import re
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -58,13 +59,28 @@ class Workspace:
             sources[name] = file
             survey.add(path, name)
         require(survey.pages or survey.skipped, f"the group {group} holds no pages")
-        summary = correct_surveyed(corrector, survey, folder / new, encoding, "", force, client)
-        if written := {page.name: sources[page.name] for page in summary.pages()}:
-            self._enter(new, dict(sorted(written.items(), key=lambda item: list(sources).index(item[0]))))
+        names = self._identifiers(new, list(sources))
+
+        def with_own_identifier(name: str, data: bytes) -> bytes:
+            """OCR-D has a page's identifier agree with its file's."""
+            old, own = (f'pcGtsId="{each}"'.encode() for each in (sources[name].get("ID"), names[name]))
+            return data.replace(old, own, 1)
+
+        summary = correct_surveyed(
+            corrector, survey, folder / new, encoding, repr(names), force, client, with_own_identifier
+        )
+        if written := {page.name for page in summary.pages()}:
+            self._enter(new, [(name, names[name], source) for name, source in sources.items() if name in written])
         return summary
 
-    def _enter(self, name: str, sources: dict[str, Any]) -> None:
-        """Each new file belongs to the page that its source does."""
+    def _identifiers(self, group: str, names: list[str]) -> dict[str, str]:
+        own = self._files(self._groups[group]) if group in self._groups else []
+        taken = {each.get("ID") for each in self._document.root.iter("*")} - {each.get("ID") for each in own}
+        numbered = (f"{group}_{number:04}" for number in count(1))
+        return dict(zip(names, (each for each in numbered if each not in taken)))
+
+    def _enter(self, name: str, files: list[tuple[str, str, Any]]) -> None:
+        """Each new file has a name, an identifier and a source. It belongs to the page that its source does."""
         if name in self._groups:
             gone = {each.get("ID") for each in self._files(self._groups[name])}
             for pointer in self._all("fptr"):
@@ -73,15 +89,11 @@ class Workspace:
             detach(self._groups[name])
         else:
             self._record()
-        taken = {each.get("ID") for each in self._document.root.iter("*")}
         pages = {
             each.get("FILEID"): next(each.iterancestors("{*}div")) for each in self._all("area") + self._all("fptr")
         }
         group = new_child(self._all("fileSec")[0], "fileGrp", USE=name)
-        for place, (file_name, source) in enumerate(sources.items(), 1):
-            identifier = f"{name}_{place:04}"
-            while identifier in taken:
-                identifier += "_"
+        for file_name, identifier, source in files:
             file = new_child(group, "file", ID=identifier, MIMETYPE=source.get("MIMETYPE", "application/xml"))
             new_child(file, "FLocat", LOCTYPE="OTHER", OTHERLOCTYPE="FILE").set(_HREF, f"{name}/{file_name}")
             if (page := pages.get(source.get("ID"))) is not None:

@@ -19,6 +19,7 @@ from .digests import digest
 from .pages import MAX_BYTES
 
 JOURNAL, LOCK = ".markovbias-journal.jsonl", ".markovbias-lock"
+APPLIED = "applied"  # the recipe of a page that has the edits which someone chose
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ class Mirror:
         return (recipe, self._content(name)) in self._written.get(name, ())
 
     def write(self, record: PageRecord, data: bytes, mode: int | None, force: bool) -> bool:
-        """Returns False, and writes nothing, if the file is someone else's or has been edited."""
-        ours = {output for _, output in self._written.get(record.name, ())}
+        """Returns False, and writes nothing, if the file is someone else's, or has been edited or reviewed."""
+        earlier = self._written.get(record.name, ())
+        ours = {output for recipe, output in earlier if recipe != APPLIED or record.recipe == APPLIED}
         if (content := self._content(record.name)) not in {None, digest(b""), record.output, *ours} and not force:
             return False
         with self.journal.open("a", encoding="ascii") as log:

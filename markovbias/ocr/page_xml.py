@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .. import __version__
-from .boxes import DOWNWARDS, LEFTWARDS, RIGHTWARDS, UPWARDS, Box, Sheet, box_of, direction_of, number
+from .boxes import DOWNWARDS, LEFTWARDS, RIGHTWARDS, UPWARDS, Box, Sheet, box_of, direction_of, number, union
 from .documents import Document, detach, local_name, new_child
 from .layout import Element, Unit
 from .markup import Markup, inherited
@@ -118,7 +118,10 @@ class PageXml(Markup):
         return box_of((min(xs), min(ys), max(xs), max(ys))) if ys else None
 
     def _set_box(self, element: Element, box: Box) -> None:
-        left, top, right, bottom = map(round, box)
+        """A word that has glyphs must hold them."""
+        left, top, right, bottom = map(
+            round, union([self._box(each) for each in self._children(element, "Glyph")]) or box
+        )
         points = f"{left},{top} {right},{top} {right},{bottom} {left},{bottom}"
         element.find(self._prefix + "Coords").set("points", points)
 

@@ -12,10 +12,12 @@ def shared_among(parts: Sequence[str], tokens: Sequence[str], which: int = 0) ->
     """
     owners = [number for number, part in enumerate(parts) for _ in part] or [0]
     new, begin, shares = "".join(tokens), len("".join(tokens[:which])), [""] * len(parts)
-    for run in Levenshtein.opcodes("".join(parts), new):
-        for at in range(max(run.dest_start, begin), min(run.dest_end, begin + len(tokens[which]))):
-            old_at = max(min(run.src_start + at - run.dest_start, run.src_end - 1), 0)
-            shares[owners[old_at]] += new[at]
+    old_done = new_done = 0
+    for block in Levenshtein.editops("".join(parts), new).as_matching_blocks():
+        for at in range(max(new_done, begin), min(block.b + block.size, begin + len(tokens[which]))):
+            old_at = block.a + at - block.b if at >= block.b else min(old_done + at - new_done, block.a - 1)
+            shares[owners[max(old_at, 0)]] += new[at]
+        old_done, new_done = block.a + block.size, block.b + block.size
     return shares
 
 

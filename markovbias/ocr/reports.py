@@ -123,14 +123,14 @@ def collection_html(summary: CollectionSummary, name: str) -> Iterator[str]:
 
 def _totals(summary: CollectionSummary) -> str:
     others = f"{len(summary.skipped):,} skipped, {len(summary.kept):,} kept, {summary.n_ignored:,} other files ignored"
-    return f"{summary.n_pages:,} pages corrected, with {summary.n_edits:,} edits; {others}"
+    return f"{summary.n_pages:,} page{'s' * (summary.n_pages != 1)} corrected, with {summary.n_edits:,} edits; {others}"
 
 
 def _named(summary: CollectionSummary) -> dict[str, list[str]]:
     return {
         "Skipped": summary.skipped,
         "No text was found in": summary.blank,
-        "Kept, since they are not ours or were edited": summary.kept,
+        "Kept, since they are not ours or were edited or reviewed": summary.kept,
         "Left over from earlier runs, with no readable page now": summary.left_over,
     }
 

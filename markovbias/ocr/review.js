@@ -119,19 +119,29 @@ function undo() {
   filter(key);
 }
 
-// A word that is broken across lines must stay so. What is typed is cut where the old word was.
-function withBreaks(typed, before) {
+function distance(one, other) {
+  let row = [...Array(other.length + 1).keys()];
+  for (const [i, letter] of one.split("").entries()) {
+    const above = row;
+    row = [i + 1];
+    for (let k = 0; k < other.length; k++) row.push(Math.min(above[k + 1] + 1, row[k] + 1, above[k] + (letter !== other[k])));
+  }
+  return row.at(-1);
+}
+
+// A word that is broken across lines must stay so. What is typed is cut where its halves best match the old ones.
+function withBreak(typed, before) {
   const [, head, joint, tail] = /^(.*?)([-\u00ad\u2010\u00ac\u2e17]? *\r?\n\s*)(.*)$/s.exec(before) ?? [];
   if (joint === undefined) return typed;
-  if (!/^\S/.test(joint) && typed.includes(" ")) return typed.replace(/ (?=\S*$)/, joint);
-  const letters = [...typed];
-  const wanted = typed.endsWith(tail) ? letters.length - [...tail].length : [...head].length;
-  const cut = Math.max(Math.min(wanted, letters.length - 1), 1);
-  return letters.slice(0, cut).join("").replace(/-$/, "") + joint + letters.slice(cut).join("").replace(/^[- ]/, "");
+  const letters = [...typed.replace(/[-\u2010\u00ac\u2e17] (\u21b5 )?/, "").replace("\u21b5 ", "")];
+  const halves = letters.slice(1).map((_, k) => [letters.slice(0, k + 1), letters.slice(k + 1)].map((half) => half.join("")));
+  const bare = halves.map(([first, second]) => [first.replace(/[- ]$/, ""), second.replace(/^[- ]/, "")]);
+  const cost = ([first, second]) => distance(first, head) + distance(second, tail);
+  return bare.filter((both) => both.every(Boolean)).sort((a, b) => cost(a) - cost(b))[0]?.join(joint);
 }
 
 function change({ before, after }, word = after) {
-  const parts = word === before ? [make("mark", "", flat(before))] : [make("del", "", flat(before)), " \u2192 ", make("ins", "", flat(word))];
+  const parts = word === before ? [make("mark", "", flat(before))] : [make("del", "", flat(before)), " \u2192 ", make("ins", "", flat(word) || "\u2205")];
   return make("span", "words", ...parts);
 }
 
@@ -154,10 +164,13 @@ function typing({ before, after }, word) {
   const input = Object.assign(make("input"), { id: "typed", value: unbroken(word ?? after), dir: "auto", spellcheck: false });
   Object.assign(input, { autocomplete: "off", autocapitalize: "off", ariaLabel: "Type the right word" });
   const form = make("form", "", input, make("button", "", make("kbd", "", "T"), "Use what I typed"));
+  input.oninput = () => input.setCustomValidity("");
   form.onsubmit = (event) => {
     event.preventDefault();
     const typed = input.value.replace(/[\s\p{Cc}]+/gu, " ").trim();
-    if (typed) decide([before, after].find((each) => unbroken(each) === typed) ?? withBreaks(typed, before));
+    const reading = [before, after].find((each) => unbroken(each) === typed) ?? withBreak(typed, before);
+    input.setCustomValidity(reading === undefined ? "This word is on two lines, and each needs some of it." : "");
+    if (input.reportValidity()) decide(reading);
   };
   return form;
 }
@@ -166,7 +179,7 @@ function card(item) {
   const { before, after, confidence, others } = item.group;
   const word = wordOf(item);
   const choice = (key, label, reading, className = "") =>
-    button(key, [label, make("span", "word", flat(reading))], () => decide(reading), `${className} ${word === reading ? "chosen" : ""}`);
+    button(key, [label, make("span", "word", flat(reading) || "\u2205")], () => decide(reading), `${className} ${word === reading ? "chosen" : ""}`);
   const choices = before === after ? [choice("A", "Keep ", before, "primary")] : [choice("A", "Accept ", after, "primary"), choice("R", "Keep ", before)];
   choices.push(...others.map(([other], k) => choice(String(k + 1), "", other)));
   const verdict = before === after ? "Left alone, but it may be wrong" : confidence === null ? "Changed" : `${Math.round(100 * confidence)}% sure`;

@@ -23,6 +23,9 @@ class _Row:
 class Tsv(Layout):
     def __init__(self, name: str, text: str, encoding: str) -> None:
         self._runs, self._encoding, self._changed = list[list[_Row]](), encoding, list[list[_Row]]()
+        header = text.removeprefix("\ufeff").partition("\n")[0].split()
+        advice = "pass it as Tesseract wrote it, or give --input-format text"
+        require(header == list(_COLUMNS), f"{name} does not start with the header of Tesseract's TSV; {advice}")
         for place, raw in enumerate(text.split("\n"), 1):
             cells = raw.removesuffix("\r").split("\t")
             is_whole = len(cells) in (len(_COLUMNS), len(_COLUMNS) - 1) or not raw.strip()

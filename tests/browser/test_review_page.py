@@ -91,6 +91,17 @@ def test_every_decision_from_the_keyboard(visit, small):
     assert saved(tab) == {0: "the", 10: "the", 20: "arid", 30: "had", 40: "gov-\nernment"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "word"), [("gov- ernment", "gov-\nernment"), ("the government", "the gov-\nernment"), ("x", None)]
+)
+def test_a_typed_word_is_broken_where_the_old_one_was(visit, tmp_path, typed, word):
+    tab = visit(written(tmp_path, [change(0, "gow-\nernrnent", "gow-\nernment", 0.6)]))
+    press(tab, "t")
+    tab.keyboard.type(typed)
+    press(tab, "Enter")
+    assert saved(tab).get(0) == word
+
+
 def test_undo_split_and_a_reload(visit, small):
     tab = visit(small)
     press(tab, "a", "a", "ArrowDown", "s", "r", "a")
