@@ -196,12 +196,17 @@ def gated(prior: Prior) -> Prior:
     return prior
 
 
-def main() -> None:
-    global sources
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def arguments(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in "data", "nltk":
         parser.add_argument(name, type=Path)
     parser.add_argument("printed", nargs="+", type=Path)
+    return parser
+
+
+def main() -> None:
+    global sources
+    parser = arguments(__doc__)
     parser.add_argument(
         "--leave-out", choices=ENGLISH + OTHERS, help="train without this collection, try it, and save nothing"
     )

@@ -6,17 +6,15 @@ It needs the `neural` extra. Most lessons use the default model. The others use 
 the ranker learns how far to trust one that it has never met. No test split is read.
 """
 
-import argparse
 import multiprocessing
 import re
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from lessons import ENGLISH, OTHERS, Teacher
-from train_corrector import print_worth
+from train_corrector import arguments, print_worth
 from training_text import Sources
 
 import markovbias as mb
@@ -106,11 +104,7 @@ def trained(features: tuple[str, ...], lessons: list[Examples]) -> Ranker:
 
 def main() -> None:
     global sources
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in "data", "nltk":
-        parser.add_argument(name, type=Path)
-    parser.add_argument("printed", nargs="+", type=Path)
-    args = parser.parse_args()
+    args = arguments(__doc__).parse_args()
     sources = Sources(args.data, args.nltk, tuple(args.printed))
 
     features = start_afresh()

@@ -24,6 +24,11 @@ def client():
         yield client
 
 
+def test_a_rescorer_may_be_a_lambda(client):
+    corrector, texts = mb.Corrector(rescorer=lambda text: -mb.english().log_probs(text).sum()), ["tbe hovse", "a rnan"]
+    assert corrector.correct_many(texts, client=client) == corrector.correct_many(texts)
+
+
 @pytest.fixture(scope="module")
 def verses(bible):
     return [bible[1][start : start + 500] for start in range(0, 30_000, 500)]

@@ -86,12 +86,14 @@ def test_a_function_and_an_arpa_file_serve_as_their_model_does(oracle, run):
 
 @pytest.mark.parametrize("useless", [lambda text: 0, len, lambda text: -len(text), lambda text: math.inf])
 def test_a_rescorer_that_knows_nothing_changes_nothing(useless):
-    assert mb.correct(TEXT, rescorer=useless) == mb.correct(TEXT)
+    with pytest.warns(UserWarning, match="not used for English"):
+        assert mb.correct(TEXT, rescorer=useless) == mb.correct(TEXT)
 
 
 def test_nor_does_one_for_another_language(oracle):
     noisy = PROSE["fr"].replace("maison", "rnaison") + "\n\n" + PROSE["ru"].replace("священник", "свяшенник")
-    assert mb.correct(noisy, rescorer=oracle) == mb.correct(noisy)
+    with pytest.warns(UserWarning, match="not used for (French|Russian)"):
+        assert mb.correct(noisy, rescorer=oracle) == mb.correct(noisy)
 
 
 def test_clean_and_protected_text_stays(oracle):
@@ -124,6 +126,7 @@ def test_progress_moves_within_a_chunk(oracle):
     assert len(set(seen)) > 3 and seen == sorted(seen) and seen[-1] == (len(TEXT), len(TEXT))
 
 
+@pytest.mark.filterwarnings("ignore:the rescorer is not used")
 def test_a_folder_is_resumed_only_with_the_same_rescorer(oracle, english_words, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/page.txt").write_text(TEXT)
@@ -148,6 +151,14 @@ def test_pairs_tune_the_second_ranker_and_a_file_keeps_it(oracle, tmp_path):
     assert with_tuned != mb.correct(TEXT, plain, rescorer=oracle)
 
 
+def test_the_shell_says_when_a_rescorer_had_no_part(run):
+    Path("noisy.txt").write_text(TEXT[:2000])
+    mb.VLMM(unit="token").fit("so few words".split()).save("tiny.npz")
+    assert run("correct", "noisy.txt", "--rescore", "tiny.npz")[2].startswith("markovbias: the rescorer is not used")
+    pairs = "--noisy", "noisy.txt", "--clean", "noisy.txt"
+    assert "nothing was tuned" in run("learn-errors", *pairs, "-o", "errors.npz", "--rescore", "tiny.npz")[2]
+
+
 class Miscounting:
     def costs(self, questions):
         return [1.0]
@@ -160,6 +171,7 @@ class Miscounting:
         ({"rescorer": mb.NeuralRescorer}, "a rescorer is a NeuralRescorer"),
         ({"rescorer": mb.VLMM().fit([1, 2, 3])}, "characters or words"),
         ({"rescorer": Miscounting()}, "gave 1 costs"),
+        ({"rescorer": lambda text: None}, "one number for a text"),
         ({"rescorer": lambda text: math.nan}, "not a number"),
         ({"rescorer": len, "channel": mb.Channel.lost_spaces()}, "for OCR text"),
     ],

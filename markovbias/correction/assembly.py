@@ -8,12 +8,13 @@ import numpy as np
 
 from ..decoding.beam import BeamSearch
 from ..decoding.pruning import Pruning
-from ..languages.catalogue import ENGLISH, UNKNOWN
+from ..languages.catalogue import ENGLISH, LANGUAGES, UNKNOWN
 from ..languages.lexicon import Lexicon
 from ..languages.models import language_model
 from ..languages.word_lists import word_list
 from ..models.base import Model
 from ..runtime.blocks import Progress
+from ..runtime.errors import warn
 from .confusions import Confusions
 from .memory import Memory
 from .pipeline import LOOSE_RISK, Pipeline
@@ -98,6 +99,8 @@ class Assembly:
         model = predictor.model if language == UNKNOWN else language_model(language, n_jobs=self.n_jobs)
         skill = Skill.of(self.rescorer, model, self.prior.confusions(predictor.characters))
         if not skill.is_enough:
+            name = LANGUAGES[language].name if language in LANGUAGES else "the language of your text"
+            warn(f"the rescorer is not used for {name}, which it predicts too badly; a cost is lower for likelier text")
             return None
         return Rescoring(self.rescorer, (teaching and teaching.second_ranker) or shipped_second_ranker(), skill)
 

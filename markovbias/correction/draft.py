@@ -1,5 +1,6 @@
 """The best reading so far, word by word, in passages that are short enough for a language model to read at once."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from .scan import Scan
 
 PASSAGE = 1000  # bytes, since tokenizers spend more on letters that take several
 _LEAD_IN, _REACH = 10, 3  # words of context before a passage, and that are looked at on each side of a doubt
+_VEILED = re.compile(r"\w\*+\w")  # as in Lord N*rth, which a language model could only too well fill in
 
 
 class Window(NamedTuple):
@@ -37,9 +39,9 @@ class Draft:
         opens[ranges(first + 1, (stop - first - 1).clip(0))] = False
         self.start, self.end = scan.token_start[opens], scan.token_end[np.roll(opens, -1)]
         self.noisy = [self.text[a:b] for a, b in zip(self.start.tolist(), self.end.tolist())]
-        is_overlong = self.end - self.start > MAX_LENGTH
-        self.is_closed: list[bool] = (is_overlong | scan.protected[self.start]).tolist()
-        self._n_overlong = bounds_of(is_overlong)
+        is_unasked = np.array([len(word) > MAX_LENGTH or bool(_VEILED.search(word)) for word in self.noisy], bool)
+        self.is_closed: list[bool] = (is_unasked | scan.protected[self.start]).tolist()
+        self._n_unasked = bounds_of(is_unasked)
         self.words = [word[:MAX_LENGTH] for word in self.noisy]
         first, _, fits = self.places(edits)
         for word, text in zip(first[fits].tolist(), self.spelled(edits.take(fits))):
@@ -49,7 +51,7 @@ class Draft:
         """The first word that each candidate touches, the one after its last, and whether it lies within them."""
         first, stop = self.end.searchsorted(found.start), self.start.searchsorted(found.end, "right")
         inside = (self.start.take(first, mode="clip") <= found.start) & (found.end <= self.end.take(stop - 1))
-        return first, stop, inside & (first < stop) & (self._n_overlong[stop] == self._n_overlong[first])
+        return first, stop, inside & (first < stop) & (self._n_unasked[stop] == self._n_unasked[first])
 
     def spelled(self, found: Candidates) -> list[str]:
         """The words that each candidate touches, with it alone made."""

@@ -1,16 +1,18 @@
 """A pretrained causal language model as a rescorer. PyTorch and transformers are imported only when one is made."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from ..runtime.arrays import Array
-from ..runtime.errors import import_extra, require
+from ..runtime.errors import import_extra, require, require_choice
 from ..runtime.files import PathLike
 from .rescorers import Question, Reading
 lazy from .network import Network
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
+_ON_THE_HUB = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*(?<!\.npz)(?<!\.arpa)(?<!\.gz)")
 
 
 class NeuralRescorer:
@@ -27,10 +29,12 @@ class NeuralRescorer:
 
     def __init__(self, model: PathLike = DEFAULT_MODEL, *, device: str | None = None, dtype: str | None = None) -> None:
         require(isinstance(model, str | os.PathLike), f"expected a model's name or folder, not {type(model).__name__}")
-        require(dtype in (None, "float32", "bfloat16", "float16"), f"dtype must be a type of float, not {dtype!r}")
+        require_choice("dtype", dtype, None, "float32", "bfloat16", "float16")
         import_extra("torch", "neural")
         import_extra("transformers", "neural")
         name = os.path.expanduser(model)  # noqa: PTH111 (a Path would rewrite a name on the hub)
+        if not os.path.isdir(name) and not _ON_THE_HUB.fullmatch(name):  # noqa: PTH112
+            raise FileNotFoundError(f"there is no model file or folder {name}")
         self._options = os.path.abspath(name) if os.path.isdir(name) else name, device, dtype  # noqa: PTH100, PTH112
         self._network = Network(*self._options)
 

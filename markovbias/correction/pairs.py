@@ -15,6 +15,7 @@ from ..decoding.chunks import Chunk, cut_into_chunks
 from ..decoding.edits import Edit
 from ..decoding.rules import MAX_SPAN
 from ..languages.lexicon import WORD
+from ..runtime.errors import warn
 from .alignment import cut_pair, differences
 from .assembly import LEAST_FOR_A_MODEL, Assembly, Teaching
 from .confusions import ConfusionCounts, Confusions, Spelling
@@ -67,6 +68,10 @@ def taught(
         advance(1)
     ranker = _tuned(prior.ranker, [each for own in of_folds for each in own])
     second_ranker = _tuned(shipped_second_ranker(), rescored) if rescored else None
+    if rescorer and not second_ranker:
+        warn(
+            "nothing was tuned to the rescorer, which needs over 12,000 characters of pairs in a language that it knows"
+        )
     return replace(counted(prior, sorted_pairs), ranker=ranker, second_ranker=second_ranker)
 
 

@@ -1,7 +1,7 @@
 """What a second language model must answer, and how one of our models or a user's function does."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -74,7 +74,8 @@ def fingerprint_of(rescorer: Rescorer) -> str:
 
 def checked_costs(rescorer: Rescorer, questions: Sequence[Question]) -> Array:
     """A text that is impossible is only very dear, since the page may say it all the same."""
-    costs = np.asarray(rescorer.costs(questions) if questions else [], float)
+    given = rescorer.costs(questions) if questions else []
+    costs = np.asarray(list(given) if isinstance(given, Iterator) else given, float)
     require(costs.shape == (len(questions),), f"the rescorer gave {costs.size:,} costs for {len(questions):,} texts")
     require(not np.isnan(costs).any(), "the rescorer gave a cost that is not a number")
     return costs.clip(-1e4, 1e4)
@@ -103,7 +104,10 @@ class _OfFunction(_OfWholeTexts):
     cost_of: Callable[[str], float]
 
     def _costs_of(self, texts: list[str]) -> list[float]:
-        return [min(float(self.cost_of(text)), 1e4) for text in texts]
+        costs = list(map(self.cost_of, texts))
+        odd = [cost for cost in costs if cost is None or isinstance(cost, str) or np.ndim(cost)]
+        require(not odd, f"a rescorer's function gives one number for a text, not {odd[:1]!r:.60}")
+        return [min(float(cost), 1e4) for cost in costs]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
+import cloudpickle  # which comes with Dask, and takes a lambda
 import distributed
 from distributed.comm.addressing import resolve_address
 
@@ -25,7 +26,7 @@ class _Parcel(distributed.WorkerPlugin):
 
     def __init__(self, content: object) -> None:
         self.name = f"markovbias-{uuid4().hex}"
-        self._pickled = pickle.dumps(content, pickle.HIGHEST_PROTOCOL)  # the scheduler need not open it
+        self._pickled = cloudpickle.dumps(content)  # the scheduler need not open it
 
     def setup(self, worker: distributed.Worker) -> None:
         self.content, self._pickled = pickle.loads(self._pickled), b""

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -36,6 +37,11 @@ class NoPathError(ValueError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise ValueError(message)
+
+
+def warn(message: str) -> None:
+    """For what a user asked for, and did not get, where the result is sound all the same."""
+    warnings.warn(message, UserWarning, stacklevel=2)
 
 
 def require_count(name: str, value: object, minimum: int = 1, maximum: int = 2**31 - 1) -> None:

@@ -79,7 +79,8 @@ def test_any_causal_model_in_a_folder_gives_its_true_costs(tmp_path, tokenizer, 
     own = mb.NeuralRescorer(folder, dtype="float32")
     assert own.costs(questions) == pytest.approx(one_at_a_time(folder, tokenizer, questions), abs=0.01)
     assert (own.reading([]) is not None) == kind.startswith("gpt")
-    assert mb.correct(NOISY[0][:600], rescorer=own) == mb.correct(NOISY[0][:600])  # it knows no English
+    with pytest.warns(UserWarning, match="not used for English"):
+        assert mb.correct(NOISY[0][:600], rescorer=own) == mb.correct(NOISY[0][:600])
 
 
 def test_it_mends_more_than_the_plain_corrector(rescorer):
@@ -102,6 +103,11 @@ def test_clean_text_is_left_alone(rescorer):
     assert not any(each.edits for each in mb.Corrector(rescorer=rescorer).correct_many(texts))
 
 
+def test_a_veiled_name_is_not_filled_in(rescorer):
+    text = "He wrote to Mr. B*rke and to Lord N*rth about the war."
+    assert mb.correct(text, rescorer=rescorer) == mb.correct(text)
+
+
 def test_threads_and_pickles_change_nothing_and_pytorch_is_left_as_it_was(rescorer):
     text, n_threads = NOISY[0][:2500], torch.get_num_threads()
     corrector = mb.Corrector(rescorer=rescorer, n_jobs=2)
@@ -120,7 +126,11 @@ def test_what_is_no_causal_model_is_one_error_and_no_output(run, tokenizer):
     Path("scan.txt").write_text("tbe hovse")
     causes = dict.fromkeys(["encoder", "translator"], "not a causal")
     run("languages")  # which drops what saving printed
-    for name, cause in (causes | dict.fromkeys(["empty", "custom", "./no/such/folder"], "could not be")).items():
+    for name, cause in (
+        causes
+        | dict.fromkeys(["empty", "custom"], "could not be")
+        | {"./no/folder": "no model file", "a.arpa": "no model file"}
+    ).items():
         status, _, error = run("correct", "scan.txt", "-o", "fixed.txt", "--rescore", name)
         assert status == 1 and error.count("\n") == 1 and cause in error
     assert not Path("fixed.txt").exists() and not Path("ran").exists()
