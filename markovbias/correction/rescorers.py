@@ -74,7 +74,7 @@ def fingerprint_of(rescorer: Rescorer) -> str:
 
 def checked_costs(rescorer: Rescorer, questions: Sequence[Question]) -> Array:
     """A text that is impossible is only very dear, since the page may say it all the same."""
-    given = rescorer.costs(questions) if questions else []
+    given: ArrayLike = rescorer.costs(questions) if questions else []
     costs = np.asarray(list(given) if isinstance(given, Iterator) else given, float)
     require(costs.shape == (len(questions),), f"the rescorer gave {costs.size:,} costs for {len(questions):,} texts")
     require(not np.isnan(costs).any(), "the rescorer gave a cost that is not a number")
