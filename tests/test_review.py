@@ -149,6 +149,12 @@ def test_one_scan_is_not_taken_for_every_page(run, pages):
     assert "no pictures for sub/hocr:" in error and "no pictures for sub/alto:" not in error
 
 
+def test_a_word_comes_back_as_it_was_typed():
+    decisions = [Decision("said the ", "perfon", " to him", "person", "perſon"), Decision("by ", "M ", ".", "M", "M ")]
+    channel = mb.Channel.from_decisions(decisions, 1000)
+    assert mb.correct("He was the perfon who came.", channel).corrected == "He was the perſon who came."
+
+
 def test_decisions_shift_the_confidence_in_their_kind_of_change():
     def confidence(word, others):
         decisions = [Decision("It was ", b, " there.", a, word(b, a), [(a, 0.7)]) for b, a in others]

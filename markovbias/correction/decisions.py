@@ -10,7 +10,7 @@ Tuning the ranker's weights instead does worse, since the few decided words are 
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -28,7 +28,7 @@ from ..runtime.errors import require
 from .assembly import Teaching
 from .candidates import RARE_WORD
 from .confusions import ConfusionCounts
-from .memory import Memory, changed_part, word_pair
+from .memory import Memory, WordPair, changed_part, word_pair
 from .pairs import confusion_counts, prior_for
 from .passages import LanguageChoice, passages_of
 from .prior import Prior
@@ -61,7 +61,7 @@ def taught_by_decisions(
     """On top of what pairs have taught. `n_characters` is the length of the pages that were under review."""
     require(decisions, "there are no decisions")
     every = [each.as_read() for each in decisions]
-    by_language, context = _by_language(every, choice), "".join(f"{e.left}{e.after}{e.right} " for e in every)
+    by_language, context = _by_language(decisions, choice), "".join(f"{e.left}{e.after}{e.right} " for e in every)
     start = earlier or Teaching(prior_for(prior, context))
 
     errors = confusion_counts([(f" {each.before} ", f" {each.after} ") for each in every]).errors
@@ -81,7 +81,7 @@ def _as_read(part: str) -> str:
     return as_read(f"|{part}|")[2:-2]
 
 
-def _by_language(decisions: list[Decision], choice: LanguageChoice) -> dict[str, list[Decision]]:
+def _by_language(decisions: Sequence[Decision], choice: LanguageChoice) -> dict[str, list[Decision]]:
     """A line may be too short to show its language, so it is read with the others."""
     lines, found = [each.left + each.after + each.right for each in decisions], defaultdict[str, list[Decision]](list)
     [passages] = passages_of([Chunk(text := "\n\n".join(lines), 0, 0, len(text))], choice)
@@ -114,26 +114,25 @@ def _biases(decisions: list[Decision]) -> dict[tuple[str, str], float]:
 
 def _memory(by_language: dict[str, list[Decision]]) -> Memory:
     """Only a non-word is always repaired, and only if its reviewers always made the same of it."""
-    every = [each for own in by_language.values() for each in own]
-    rejected = {
-        word_pair(each.before, each.proposed) for each in every if each.proposed not in (each.after, each.before)
-    }
-    readings = defaultdict[str, set[str]](set)
-    for each in every:
-        before, after = word_pair(each.before, each.after)
-        readings[before].add(after)
-    repairs = {
-        before: after
-        for language, own in by_language.items()
-        for before, after in _of_non_words(own, language)
-        if after and len(readings[before]) == 1 and (before, after) not in rejected
-    }
-    return Memory(frozenset(rejected), repairs, " ".join(each.after for each in every))
+    rejected, readings, non_words = set[WordPair](), defaultdict[str, set[str]](set), set[str]()
+    for language, own in by_language.items():
+        for given in own:
+            read = given.as_read()
+            if given.proposed not in (given.after, given.before):
+                rejected.add(word_pair(read.before, read.proposed))
+            before, after = word_pair(read.before, read.after)
+            if before not in readings and _loses_non_word(before, after, language):
+                non_words.add(before)
+            typed = word_pair(given.before, given.after)[1]  # with its own long s, or quotes
+            readings[before].add(typed if _as_read(typed) == after else after)
+    repairs = {before: min(readings[before]) for before in non_words if len(readings[before]) == 1}
+    words = " ".join(_as_read(each.after) for own in by_language.values() for each in own)
+    return Memory(
+        frozenset(rejected), {a: b for a, b in sorted(repairs.items()) if b and (a, b) not in rejected}, words
+    )
 
 
-def _of_non_words(decisions: list[Decision], language: str) -> Iterator[tuple[str, str]]:
-    for before, after in dict.fromkeys(word_pair(each.before, each.after) for each in decisions):
-        gone = [word for word in WORD.findall(before.lower()) if word not in WORD.findall(after.lower())]
-        costs = [np.inf] * len(gone) if language == UNKNOWN else listed_costs(gone, word_list(language))
-        if any(cost > RARE_WORD and not word.isdigit() for word, cost in zip(gone, costs)):
-            yield before, after
+def _loses_non_word(before: str, after: str, language: str) -> bool:
+    gone = [word for word in WORD.findall(before.lower()) if word not in WORD.findall(after.lower())]
+    costs = [np.inf] * len(gone) if language == UNKNOWN else listed_costs(gone, word_list(language))
+    return any(cost > RARE_WORD and not word.isdigit() for word, cost in zip(gone, costs))

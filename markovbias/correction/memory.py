@@ -33,7 +33,8 @@ def word_pair(before: str, after: str) -> WordPair:
             del old[end], new[end]
     sides = [" ".join(old), " ".join(new)]
     head, tail = shared_marks(sides)
-    return sides[0][head : len(sides[0]) - tail], sides[1][head : len(sides[1]) - tail]
+    before, after = (side[head : len(side) - tail].strip() for side in sides)
+    return before, after
 
 
 def shared_marks(texts: list[str]) -> tuple[int, int]:
@@ -58,7 +59,7 @@ def shared_start(texts: list[str]) -> int:
 
 @dataclass(frozen=True)
 class Memory:
-    """All of it is as the search reads text."""
+    """All of it is as the search reads text, but for the words that repairs write."""
 
     rejected: frozenset[WordPair] = frozenset()
     repairs: Mapping[str, str] = field(default_factory=dict)
