@@ -70,7 +70,7 @@ def _in_chromium(n_edits: int = 20_000, n_keys: int = 200) -> Iterator[Row]:
 def simulated_decisions(noisy: str, clean: str) -> list[Decision]:
     """In the page's order. Each group gets the reading that most of its places have in the truth."""
     review, page = Review("train"), mb.Page("train.txt", data=noisy.encode())
-    review.add(page_record("train.txt", page, mb.Corrector(suggest=True))[0], None)
+    review.add(page_record("train.txt", page, mb.Corrector(suggest=True)), None)
     lines, truths, decisions = noisy.split("\n"), clean.split("\n"), []
     for group in review.data()["groups"][:N_DECISIONS]:
         before, readings = group["before"], Counter()

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..runtime.display import printable
-from .options import Parser, refuse_overwriting
+from .options import Parser, refuse_overwriting, say
 
 _MODULES = {
     "correction": ["correct"],
@@ -37,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         refuse_overwriting(args)
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"markovbias: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_, **__: say(message)
             args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -59,5 +58,5 @@ def _leave(status: int, message: str = "") -> int:
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
     if message:
-        print(f"markovbias: {printable(message)}", file=sys.stderr)
+        say(message)
     return status

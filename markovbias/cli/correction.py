@@ -1,7 +1,6 @@
 """The command that repairs text."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -14,11 +13,10 @@ from ..formats.text import write_text
 from ..languages.catalogue import ENGLISH
 from ..ocr.pages import Page, page_format, read_page_text
 from ..ocr.reports import WRITERS, collection_html, collection_text, counting_languages, languages_line
-from ..runtime.display import printable
 from ..runtime.errors import require
 from ..runtime.files import mode_of, write_bytes
 from .corrector_options import add_corrector_options, add_input_format, corrector_of
-from .options import Args, Commands, InputPath, add_command
+from .options import Args, Commands, InputPath, add_command, say
 lazy from ..ocr.changes import streamed_changes, word_changes
 lazy from ..ocr.collection import CollectionSummary, correct_folder, corrected_pages
 lazy from ..ocr.digests import text_digest
@@ -160,7 +158,3 @@ def fail_for(skipped: list[str], kept: list[str]) -> None:
         say(line)
     require(not kept, f"{len(kept):,} of the outputs are not ours, or were edited or reviewed; --force overwrites them")
     require(not skipped, f"{len(skipped):,} of the pages could not be read")
-
-
-def say(line: str) -> None:
-    print(f"markovbias: {printable(line)}", file=sys.stderr)

@@ -100,6 +100,10 @@ def refuse_overwriting(args: Args) -> None:
         require(not same, f"the output {output} is also an input; choose another path")
 
 
+def say(line: object) -> None:
+    print(f"markovbias: {printable(line)}", file=sys.stderr)
+
+
 def print_table(rows: Iterable[Iterable[object]]) -> None:
     """Align columns: the first to the left, and the others to the right."""
     cells = [list(map(printable, row)) for row in rows]

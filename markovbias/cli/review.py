@@ -12,9 +12,9 @@ from ..ocr.review import Review
 from ..ocr.survey import Survey
 from ..runtime.errors import require
 from ..runtime.files import mode_of, write_bytes
-from .correction import fail_for, require_one_group, require_outside, rows_of, say
+from .correction import fail_for, require_one_group, require_outside, rows_of
 from .corrector_options import add_corrector_options, corrector_of
-from .options import Args, Commands, add_command
+from .options import Args, Commands, add_command, say
 
 
 def add_commands(commands: Commands) -> None:
@@ -51,7 +51,7 @@ def review(args: Args) -> None:
             records.append(record)
     else:
         source = Page(path, args.encoding)
-        records = [page_record(path.name, source, corrector)[0]]
+        records = [page_record(path.name, source, corrector)]
         page.add(records[0], source)
     mode, rows = mode_of(path) or survey.mode, list(rows_of(records))
     write_text(page.html(), args.output, "ascii", mode)
@@ -68,7 +68,7 @@ def apply(args: Args) -> None:
     files = EditFiles.read(args.edits)
     if not Path(args.file).is_dir():
         require(not args.output_dir, f"{args.file} is one page, so name its copy with -o")
-        write_bytes(apply_to_page(files, args.file, args.encoding)[0].to_bytes(), args.output, mode_of(args.file))
+        write_bytes(apply_to_page(files, args.file, args.encoding), args.output, mode_of(args.file))
         return
     require(
         args.output_dir and not args.output, f"{args.file} is a folder, so say where its copy goes with --output-dir"

@@ -28,7 +28,7 @@ from ..runtime.errors import require
 from .assembly import Teaching
 from .candidates import RARE_WORD
 from .confusions import ConfusionCounts
-from .memory import Memory, WordPair, changed_part, word_pair
+from .memory import Memory
 from .pairs import confusion_counts, prior_for
 from .passages import LanguageChoice, passages_of
 from .prior import Prior
@@ -36,6 +36,7 @@ from .ranker import log_odds, logistic
 from .strings import Tally
 from .view import as_read
 from .vocabulary import listed_costs
+from .word_pairs import WordPair, changed_part, word_pair
 
 _NEWTON_STEPS = 30
 

@@ -8,7 +8,6 @@ import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -24,6 +23,7 @@ from .idiom import Idiom
 from .mixture import mixed_costs
 from .predictor import Predictor
 from .respelling import is_respelling
+from .rivals import Rivals
 from .scan import Scan, shapes_of
 from .strings import Strings, paired
 from .view import FIRM
@@ -81,6 +81,7 @@ class Evidence:
         self._scan, self._found, self._known, self._is_searched = scan, found, known, is_searched
         self._document = scan.document.take(found.start)
         self.first, self.stop = first, stop = found.tokens(scan)
+        self.rivals = Rivals(scan.breaks, first, stop)
         begin, end = scan.view.spans.take(self._document, axis=0).T
         self._reaches = {
             name: (np.maximum(first - n, begin), np.minimum(stop + n, end)) for name, n in _REACHES.items()
@@ -106,7 +107,7 @@ class Evidence:
         again = copy.copy(self)
         again.features = self.features | dict(self._model(draft, idiom))
         again.features |= dict(again._scores())
-        again.features |= dict(again.other_errors(confidence / self.among_rivals(confidence).clip(1)))
+        again.features |= dict(again.other_errors(confidence / self.rivals.total(confidence).clip(1)))
         return again
 
     def _channel(self, confusions: Confusions) -> Features:
@@ -291,23 +292,6 @@ class Evidence:
         sums = bounds_of(kinds == Kind.DIGIT)
         return np.asarray(sums[end] > sums[start])
 
-    @cached_property
-    def _contested(self) -> tuple[Array, Array, Array]:
-        """The tokens that each candidate touches, end to end; how many they are; and where its own start."""
-        first, stop = self._scan.breaks.searchsorted([self.first - 1, self.stop])
-        return ranges(first, stop - first), stop - first, bounds_of(stop - first)[:-1]
-
-    def among_rivals(self, values: Array) -> Array:
-        """For each candidate, the sum over all that compete for one of its tokens, itself included."""
-        token, n_tokens, firsts = self._contested
-        return np.asarray(np.maximum.reduceat(np.bincount(token, values.repeat(n_tokens)).take(token), firsts))
-
-    def behind_the_best(self, scores: Array) -> Array:
-        """How far each candidate is behind the best that competes for one of its tokens."""
-        (token, n_tokens, firsts), best = self._contested, np.full(len(self._scan.breaks), -np.inf)
-        np.maximum.at(best, token, scores.repeat(n_tokens))
-        return np.asarray((np.maximum.reduceat(best.take(token), firsts) - scores).clip(max=12))
-
     def _scores(self) -> Features:
         features = self.features
         word_gain = (features["word cost, before"] - features["word cost, after"]).clip(-25, 40)
@@ -320,20 +304,20 @@ class Evidence:
         for name, gain in scores.items():
             score = gain - features["channel cost"]
             yield f"{name} score", score.clip(-20, 30)
-            yield f"{name} score, behind the best", self.behind_the_best(score)
+            yield f"{name} score, behind the best", self.rivals.behind_the_best(score)
         odds = np.exp(score.clip(-30, 30))
-        rivals = self.among_rivals(odds)
+        rivals = self.rivals.total(odds)
         self._posterior = odds / (1 + rivals)
         yield "share among rivals", np.log(odds / rivals).clip(-10)
         is_respelled = features["respelling"] == 1
-        yield "rival respellings", np.log(self.among_rivals(odds * is_respelled) + 1e-4).clip(max=12)
+        yield "rival respellings", np.log(self.rivals.total(odds * is_respelled) + 1e-4).clip(max=12)
         yield "posterior", self._posterior
         for n in 2, 3:
             before, after = (
                 features[f"count on the page of its rarest string of {n}, {side}"] for side in ("before", "after")
             )
             yield f"commoner on the page, by strings of {n}", after - before
-        yield "rivals", np.log(self.among_rivals(np.ones(len(odds))))
+        yield "rivals", np.log(self.rivals.total(np.ones(len(odds))))
         yield (
             "commoner in the document",
             features["count in the document, after"] - features["count in the document, before"],

@@ -1,11 +1,10 @@
 """What reviewers have settled: changes that are never made again, repairs that always are, and the ranker's biases."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import chain
 
 import numpy as np
 
@@ -17,44 +16,9 @@ from .ranking import Ranking
 from .scan import Scan
 from .strings import Strings
 from .view import Change
+from .word_pairs import WordPair, changed_part, word_pair
 
 _CONFIDENCE = 0.99  # of a repair that a reviewer made to the same non-word
-_LEADING_MARKS, _TRAILING_MARKS = re.compile(r"[\W_]*"), re.compile(r"[\W_]*\Z")
-
-type WordPair = tuple[str, str]
-"""Whole words, before and after a change."""
-
-
-def word_pair(before: str, after: str) -> WordPair:
-    """Without the words at either end that stay, nor the marks."""
-    old, new = before.split(), after.split()
-    for end in 0, -1:
-        while min(len(old), len(new)) > 1 and old[end] == new[end]:
-            del old[end], new[end]
-    sides = [" ".join(old), " ".join(new)]
-    head, tail = shared_marks(sides)
-    before, after = (side[head : len(side) - tail].strip() for side in sides)
-    return before, after
-
-
-def shared_marks(texts: list[str]) -> tuple[int, int]:
-    """How many marks all of them start with, and end with. A text that is only marks keeps them."""
-    if not all(map(WORD.search, texts)):
-        return 0, 0
-    head = shared_start([_LEADING_MARKS.findall(text)[0] for text in texts])
-    return head, shared_start([_TRAILING_MARKS.findall(text)[0][::-1] for text in texts])
-
-
-def changed_part(before: str, after: str) -> tuple[int, str, str]:
-    """Where two texts begin to differ, and what each has from there until they agree to their ends."""
-    tail = shared_start([before[::-1], after[::-1]])
-    before, after = before[: len(before) - tail], after[: len(after) - tail]
-    head = shared_start([before, after])
-    return head, before[head:], after[head:]
-
-
-def shared_start(texts: list[str]) -> int:
-    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*texts)))
 
 
 @dataclass(frozen=True)
@@ -114,7 +78,7 @@ class Memory:
         if not self.rejected:
             return True
         text, (start, end, after, _) = scan.view.text, change
-        first, stop = scan.breaks[scan.breaks.searchsorted([start, end]) - [1, 0]].tolist()
+        first, stop = _breaks_around(scan, start, end)
         return word_pair(text[first:stop], text[first:start] + after + text[end:stop]) not in self.rejected
 
     @cached_property
@@ -134,10 +98,14 @@ class Memory:
                 start, end = at - lead, at - lead + len(before)
                 if start < done or not text.startswith(before, start) or scan.protected[start:end].any():
                     continue
-                first, stop = scan.breaks[scan.breaks.searchsorted([start, end]) - [1, 0]].tolist()
+                first, stop = _breaks_around(scan, start, end)
                 if not (scan.in_word[first:start].any() or scan.in_word[end:stop].any()):
                     yield Change(start, end, self.repairs[before], _CONFIDENCE)
                     done = stop + 1
+
+
+def _breaks_around(scan: Scan, start: int, end: int) -> list[int]:
+    return list(scan.breaks[scan.breaks.searchsorted([start, end]) - [1, 0]].tolist())
 
 
 def _trimmed(scan: Scan, change: Change) -> Change:

@@ -6,6 +6,7 @@ there too, so a reading is priced again wherever the rescorer and the channel pr
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .draft import Draft, Window
 from .proposals import Proposals
 from .rescorers import Proposer, Question, Reading, Rescorer, checked_costs
 from .scan import Scan
+from .strings import Tally
 
 _WORDS_AFTER = 2
 
@@ -52,7 +54,6 @@ class Questioner:
     draft: Draft
     confusions: Confusions
     wanted: Candidates  # in order
-    known: Array  # the sorted keys of every candidate so far, so that none is proposed again
 
     def answers(self, windows: list[Window]) -> Answers:
         draft, starts = self.draft, np.array([window.start for window in windows])
@@ -106,6 +107,9 @@ class Questioner:
     def _proposals(self, windows: list[Window], reading: Reading) -> Candidates:
         assert isinstance(self.rescorer, Proposer)
         found = Proposals(self.scan, self.draft, self.confusions, reading, self.rescorer.words).within(windows)
-        keys = (found := allowed(self.scan, found)).keys()
-        is_known = self.known.searchsorted(keys) < self.known.searchsorted(keys, "right")
-        return found.take(~is_known & self.draft.places(found)[2])
+        found = allowed(self.scan, found)
+        return found.take((self._wanted_keys[found.keys()] == 0) & self.draft.places(found)[2])
+
+    @cached_property
+    def _wanted_keys(self) -> Tally:
+        return Tally.of(self.wanted.keys())

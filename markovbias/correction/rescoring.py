@@ -50,12 +50,14 @@ class Rescoring:
     ) -> Ranking:
         """`judged` ranks any candidates as `ranking` was ranked. `advance` is told how many characters are done."""
         draft = Draft(scan, ranking.candidates.take(ranking.likeliest))
-        first, _, fits = draft.places(ranking.candidates) if draft.words else (np.empty(0, bool),) * 3
+        if not draft.words:
+            return ranking
+        first, stop, fits = draft.places(ranking.candidates)
         doubtful = np.unique(first[fits & (ranking.confidence >= _DOUBTFUL)])
         if not len(doubtful):
             return ranking
-        wanted = ranking.candidates.take(_undecided(ranking, draft))
-        questioner = Questioner(self.rescorer, scan, draft, confusions, wanted, np.sort(wanted.keys()))
+        wanted = ranking.candidates.take(_undecided(ranking, len(draft.words), first, stop, fits))
+        questioner = Questioner(self.rescorer, scan, draft, confusions, wanted)
         batches, parts = list(batched(draft.windows(doubtful), draft.size, PASSAGE // 2)), []
         steps = np.diff([0, *(draft.end[windows[-1].stop - 1] for windows in batches)]).tolist()
         for step, answers in zip(steps, map_blocks(questioner.answers, batches, n_jobs)):
@@ -93,7 +95,7 @@ class Rescoring:
         logits = {name: log_odds(getattr(first, name)) for name in ("confidence", "rightness", "risk")}
         yield from ((f"first {name}", values[asked]) for name, values in logits.items())
         yield "first gain", first.gain[asked]
-        yield "first rightness, behind the best", evidence.behind_the_best(logits["rightness"])[asked]
+        yield "first rightness, behind the best", evidence.rivals.behind_the_best(logits["rightness"])[asked]
 
         following = answers.with_following - answers.of_words
         for column, side in enumerate(("before", "after")):
@@ -105,9 +107,12 @@ class Rescoring:
             score = for_all(gain - evidence.features["channel cost"][asked], -np.inf)
             yield f"rescorer's gain with the {name}", gain
             yield f"rescorer's score with the {name}", score[asked].clip(-20, 30)
-            yield f"rescorer's score with the {name}, behind the best", evidence.behind_the_best(score.clip(-99))[asked]
+            yield (
+                f"rescorer's score with the {name}, behind the best",
+                evidence.rivals.behind_the_best(score.clip(-99))[asked],
+            )
         odds = np.exp(score.clip(-30, 30))
-        posterior = (odds / (1 + evidence.among_rivals(odds)))[asked]
+        posterior = (odds / (1 + evidence.rivals.total(odds)))[asked]
         yield "rescorer's posterior", posterior
         others = evidence.other_errors(for_all(posterior, first.confidence))
         yield from ((f"{name}, by the rescorer", values[asked]) for name, values in others)
@@ -122,11 +127,10 @@ class Rescoring:
         )
 
 
-def _undecided(ranking: Ranking, draft: Draft) -> Array:
-    """The likeliest few readings of each word of which the ranker is not sure."""
-    first, stop, fits = draft.places(ranking.candidates)
+def _undecided(ranking: Ranking, n_words: int, first: Array, stop: Array, fits: Array) -> Array:
+    """The likeliest few readings of each word of which the ranker is not sure, given the candidates' places."""
     confidence, is_sure = ranking.confidence, (ranking.verdicts.rightness >= _SURE) & fits
-    is_settled = np.zeros(len(draft.words) + 1, bool)
+    is_settled = np.zeros(n_words + 1, bool)
     is_settled[ranges(first[is_sure], (stop - first)[is_sure])] = True
     open_ones = np.flatnonzero(fits & (confidence >= _LEAST_CONFIDENCE) & ~is_settled[first])
     order = open_ones[np.lexsort((-confidence[open_ones], first[open_ones]))]

@@ -1,7 +1,7 @@
 """What a corrector returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -63,6 +63,18 @@ class Alternative(Correction):
     """One reading of the input, with its posterior probability among those that the search kept."""
 
     probability: float
+
+
+def in_parts(pieces: Iterable[Correction]) -> Iterator[tuple[Correction, list[str | Edit]]]:
+    """Each piece of a corrected text, with its input in order as unchanged text and edits."""
+    done = 0  # in the input
+    for piece in pieces:
+        parts, at = list[str | Edit](), 0  # in the piece's corrected text
+        for edit in piece.edits:
+            parts += piece.corrected[at : at + edit.start - done], edit
+            at, done = at + edit.start - done + len(edit.after), edit.end
+        done += len(piece.corrected) - at
+        yield piece, [*parts, piece.corrected[at:]]
 
 
 def apply_edits(sequence: Any, edits: Iterable[Edit]) -> Any:

@@ -12,15 +12,16 @@ from .pages import Page
 from .survey import Survey, separate_folders
 
 
-def apply_to_page(files: EditFiles, path: PathLike, encoding: str) -> tuple[Page, int]:
-    """The page is known by its content, so it may have been renamed. Returns it, with the number of its edits."""
+def apply_to_page(files: EditFiles, path: PathLike, encoding: str) -> bytes:
+    """The page is known by its content, so it may have been renamed."""
     page = Page(path, encoding)
-    own = [name for name, each in files.pages.items() if each.digest == page.fingerprint()]
+    content = page.fingerprint()
+    own = [name for name, each in files.pages.items() if each.digest == content]
     named = [name for name in own or files.pages if Path(name).name == Path(path).name]
     require(
         own or named or not files.pages, f"none of the edits are for {path}, or it has changed since they were made"
     )
-    return page, _apply(str(path), page, files.pages[(named or own)[0]] if files.pages else None)
+    return _edited(str(path), page, files.pages[(named or own)[0]] if files.pages else None)
 
 
 def apply_to_folder(
@@ -32,16 +33,17 @@ def apply_to_folder(
     missing = sorted(files.pages.keys() - survey.pages.keys())
     require(not missing, f"there are edits for {', '.join(missing[:3])}, but {folder} has no such page")
 
-    def edited(name: str) -> tuple[Page, int]:
-        page = Page(name, encoding, data=survey.read(name))
-        return page, _apply(name, page, files.pages.get(name))
+    def edited(name: str) -> bytes:
+        return _edited(name, Page(name, encoding, data=survey.read(name)), files.pages.get(name))
 
-    n_edits, kept = sum(edited(name)[1] for name in files.pages), []
+    for name in files.pages:  # a dry run, since the pages may not all fit in memory
+        edited(name)
+    n_edits, kept = sum(len(own.accepted()) for own in files.pages.values()), []
     with locked_mirror(target, survey.mode) as mirror:
         for name in survey.pages:
             try:
                 survey.require_safe_output(target / name)
-                data = edited(name)[0].to_bytes()
+                data = edited(name)
                 if not mirror.write(PageRecord(name, APPLIED, digest(data)), data, mode_of(survey.paths[name]), force):
                     kept.append(name)
             except (ValueError, OSError) as error:
@@ -49,9 +51,9 @@ def apply_to_folder(
     return survey, n_edits, kept
 
 
-def _apply(name: str, page: Page, own: PageEdits | None) -> int:
+def _edited(name: str, page: Page, own: PageEdits | None) -> bytes:
     if not own:
-        return 0
+        return page.to_bytes()
     require(own.digest == page.fingerprint(), f"{name} has changed since its edits were made; correct it again")
     with naming(name):
         edits = own.accepted()
@@ -59,8 +61,7 @@ def _apply(name: str, page: Page, own: PageEdits | None) -> int:
         for edit in edits:
             require(id(edit) in possible, _refusal(edit))
         page.apply(edits)
-        page.to_bytes()  # the encoding may lack a character
-    return len(edits)
+        return page.to_bytes()
 
 
 def _refusal(edit: Edit) -> str:

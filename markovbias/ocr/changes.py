@@ -6,13 +6,13 @@ from dataclasses import astuple, dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
 
-from ..correction.memory import shared_marks
-from ..decoding.edits import Correction, Edit, spliced
+from ..correction.word_pairs import shared_marks
+from ..decoding.edits import Correction, Edit, in_parts, spliced
 from .boxes import Box
 from .layout import HYPHENS, Place
 
 CONTEXT = 60  # characters on each side
-_LONGEST_WORD, _MOST_RUNNERS_UP = 60, 4
+_LONGEST_WORD, MOST_RUNNERS_UP = 60, 4
 _LEAST_DOUBT = 0.1  # the confidence of a reading that makes a word which was left alone worth a look
 _BREAK = rf"[{HYPHENS}] *\r?\n *"
 _WORD_BEFORE, _WORD_AFTER = re.compile(rf"(?:{_BREAK}|[^\s\ufeff])*\Z"), re.compile(rf"(?:{_BREAK}(?=\S)|\S)*")
@@ -101,14 +101,8 @@ def position_after(position: tuple[int, int], text: str) -> tuple[int, int]:
 
 
 def _with_inputs(pieces: Iterable[Correction]) -> Iterator[tuple[str, Correction]]:
-    done = 0
-    for piece in pieces:
-        parts, at = list[str](), 0
-        for edit in piece.edits:
-            parts += piece.corrected[at : at + edit.start - done], edit.before
-            at, done = at + edit.start - done + len(edit.after), edit.end
-        done += len(piece.corrected) - at
-        yield "".join([*parts, piece.corrected[at:]]), piece
+    for piece, parts in in_parts(pieces):
+        yield "".join(part.before if isinstance(part, Edit) else part for part in parts), piece
 
 
 def _inseparable(text: str, edits: Iterable[Edit], offset: int) -> Iterator[list[Edit]]:
@@ -149,7 +143,7 @@ def _change(text: str, start: int, end: int, edits: list[Edit], others: list[Edi
     )
     runners_up: dict[str, float] = {}
     for reading, other in zip(readings, others):
-        if reading not in (before, after) and len(runners_up) < _MOST_RUNNERS_UP:
+        if reading not in (before, after) and len(runners_up) < MOST_RUNNERS_UP:
             runners_up.setdefault(reading, other.confidence or 0)
     head, tail = shared_marks([before, after, *runners_up])
     if edits:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ..correction.corrector import Corrector
 from ..correction.experience import Experiences
-from ..decoding.edits import Edit
 from ..runtime.blocks import reporting
 from ..runtime.files import PathLike, mode_of
 from ..runtime.workers import Client
@@ -132,11 +131,11 @@ def corrected_pages(
                 advance(1)
 
 
-def page_record(name: str, page: Page, corrector: Corrector) -> tuple[PageRecord, list[Edit]]:
+def page_record(name: str, page: Page, corrector: Corrector) -> PageRecord:
     """Of the edits that are proposed. It has no recipe or output yet."""
     result, is_blank = page.proposed(corrector), not page.text.strip()
     changes, languages = list(word_changes(page.text, result, page.place)), [*result.languages.items()]
-    return PageRecord(name, "", "", page.fingerprint(), len(page.text), changes, languages, is_blank), result.edits
+    return PageRecord(name, "", "", page.fingerprint(), len(page.text), changes, languages, is_blank)
 
 
 def _correct_page(
@@ -144,8 +143,8 @@ def _correct_page(
 ) -> tuple[str, tuple[PageRecord, bytes] | ValueError]:
     name, data = job
     try:
-        record, edits = page_record(name, page := Page(name, encoding, data=data), corrector.knowing(collection))
-        page.apply(edits)
+        record = page_record(name, page := Page(name, encoding, data=data), corrector.knowing(collection))
+        page.apply(edit for change in record.changes for edit in change.edits)
         return name, (record, page.to_bytes())
     except ValueError as error:
         return name, ValueError(str(error))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..correction.memory import shared_start
+from ..correction.word_pairs import shared_start
 from ..formats.sources import unpacked_name
 from ..runtime.errors import require
 from .survey import Survey

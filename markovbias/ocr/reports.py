@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ..decoding.edits import Correction, Edit
+from ..decoding.edits import Correction, Edit, in_parts
 from ..languages.catalogue import LANGUAGES
 from ..runtime.display import printable
 from .diff import unified_diff
@@ -160,15 +160,7 @@ WRITERS: dict[str, Writer] = {"text": as_text, "diff": as_diff, "html": as_html}
 
 def _parts(pieces: Iterable[Correction]) -> Iterator[str | Edit]:
     """The document in order, as unchanged text and edits."""
-    done = 0  # in the input
-    for piece in pieces:
-        at = 0  # in the piece's corrected text
-        for edit in piece.edits:
-            yield piece.corrected[at : at + edit.start - done]
-            yield edit
-            at, done = at + edit.start - done + len(edit.after), edit.end
-        yield piece.corrected[at:]
-        done += len(piece.corrected) - at
+    return (part for _, parts in in_parts(pieces) for part in parts)
 
 
 def _line_groups(pieces: Iterable[Correction]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from importlib.resources import files
 from typing import Any
 
 from ..runtime.display import printable
-from .changes import WordChange
+from .changes import MOST_RUNNERS_UP, WordChange
 from .crops import Scans
 from .digests import digest
 from .edit_files import DECISIONS_FORMAT, DECISIONS_VERSION
@@ -95,7 +95,7 @@ def _runners_up(changes: list[WordChange]) -> list[tuple[str, float]]:
     offered = defaultdict[str, list[float]](list)
     for word, confidence in (each for change in changes for each in change.runners_up):
         offered[word].append(confidence)
-    likeliest = sorted(offered, key=lambda word: -sum(offered[word]))[:4]
+    likeliest = sorted(offered, key=lambda word: -sum(offered[word]))[:MOST_RUNNERS_UP]
     return [(word, _mean(offered[word]) or 0) for word in likeliest]
 
 
